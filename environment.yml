@@ -25,7 +25,6 @@ dependencies:
   - distributed
   # The book
   - ipykernel
-  - ipywidgets
   - jupyter-book>=1.0.4,<2
   - jupyterlab
   - jupytext
