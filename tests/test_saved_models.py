@@ -1,0 +1,62 @@
+"""Models saved by a release open and behave the same in every later one.
+
+A folder of ``saved/`` holds what one release wrote, with 40 new rows and that release's answers
+for them. Never write these files again: add a folder when the format changes.
+"""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from ravine import load
+
+SAVED = Path(__file__).with_name("saved")
+EXPECTED = {
+    f"{path.parent.name}/{name}": answers
+    for path in sorted(SAVED.glob("*/expected.json"))
+    for name, answers in json.loads(path.read_text("utf-8")).items()
+}
+
+
+def opened(name):
+    path = SAVED / f"{name}.json"
+    model, rows = load(path), pd.read_csv(path.with_name("rows.csv"), parse_dates=["day"])
+    return model, rows[model.feature_names_in_], rows, EXPECTED[name]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("n_rows", [5, 40])  # a booster predicts few rows and many differently
+def test_predictions_are_the_same(name, n_rows):
+    model, X, _, expected = opened(name)
+    X, predicted = X[-n_rows:], expected["predict"][-n_rows:]
+    if hasattr(model, "classes_"):
+        assert model.predict(X).tolist() == predicted
+        assert_allclose(model.predict_proba(X), expected["predict_proba"][-n_rows:], 1e-12)
+    else:
+        assert_allclose(model.predict(X), predicted, 1e-12)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_parameters_are_kept_and_the_model_can_be_saved_again(name, tmp_path):
+    model, X, _, _ = opened(name)
+    saved = json.loads((SAVED / f"{name}.json").read_text("utf-8"))["model"]["params"]
+    assert saved.items() <= model.get_params().items()
+    model.save(tmp_path / "again.json")
+    assert load(tmp_path / "again.json").predict(X).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "/boosted" in name])
+def test_trees_read_the_same(name):
+    model, _, _, expected = opened(name)
+    assert model.tree_table(-1)["rule"].dropna().tolist() == expected["rules"]
+    assert_allclose(model.feature_importances_, expected["feature_importances"], 1e-12)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "/descent" in name])
+def test_a_stream_carries_on_the_same(name):
+    model, X, rows, expected = opened(name)
+    model.partial_fit(X, rows[expected["target"]])
+    assert_allclose(model.coef_, expected["coef_after_partial_fit"], 1e-9)
