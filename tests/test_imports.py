@@ -11,7 +11,7 @@ import pytest
 SOURCE = Path(__file__).parents[1] / "src"
 # A part may import from its own files and from the layers before its own.
 LAYERS = [
-    {"compiled"},
+    {"compiled", "checks"},
     {"intrinsics"},
     {"threads", "losses", "tables", "datasets"},
     {"storage", "targets"},

@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 from scipy import special
 
-from ravine import losses
-from ravine.losses import HUBER, LOGISTIC, SOFTMAX, SQUARED, derivatives, loss_value
+from ravine import BoostedRegressor, DescentRegressor, losses
+from ravine.losses import HUBER, LOGISTIC, LOSSES, SOFTMAX, SQUARED, derivatives, loss_value
 
 STEP, DELTA = 1e-5, 1.5
 SCORES = np.linspace(-6.1, 6.1, 20)
+
+# These run over the table of losses, so a new loss is held to them with no new test.
+SINGLE = [code for code in range(len(LOSSES)) if code != SOFTMAX]
+every_single_score_loss = pytest.mark.parametrize("loss", SINGLE, ids=lambda c: LOSSES[c].name)
 
 
 def slope(function, x):
@@ -21,15 +25,57 @@ def test_values_by_hand():
     assert losses.softmax_loss(2.0, np.log([1, 2, 5])) == pytest.approx(-np.log(5 / 8))
 
 
-@pytest.mark.parametrize("loss", [SQUARED, HUBER, LOGISTIC])
+@every_single_score_loss
 @pytest.mark.parametrize("y", [0.0, 1.0])
 def test_derivatives_by_finite_differences(loss, y):
     for score in SCORES:
         g, h = derivatives(loss, y, score, DELTA)
         assert g == pytest.approx(slope(lambda F: loss_value(loss, y, F, DELTA), score), abs=1e-8)
-        if loss != HUBER or abs(score - y) < DELTA:
-            curvature = slope(lambda F: derivatives(loss, y, F, DELTA)[0], score)
+        curvature = slope(lambda F: derivatives(loss, y, F, DELTA)[0], score)
+        assert 0 < h <= LOSSES[loss].largest_hessian
+        assert h >= curvature - 1e-8  # or a Newton step would overshoot
+        if not LOSSES[loss].robust or (loss == HUBER and abs(score - y) < DELTA):
             assert h == pytest.approx(curvature, abs=1e-8)
+
+
+def test_each_loss_has_its_own_branch():
+    assert len({loss_value(loss, 1.0, 4.0, DELTA) for loss in SINGLE}) == len(SINGLE)
+
+
+@every_single_score_loss
+def test_the_bound_on_the_hessian_is_reached(loss):
+    largest = max(derivatives(loss, 0.0, F, DELTA)[1] for F in np.linspace(-6, 6, 121))
+    assert LOSSES[loss].largest_hessian == pytest.approx(largest)
+
+
+def test_the_bound_on_the_softmax_hessian_is_reached():
+    p = np.array([0.5, 0.5, 0])
+    largest = np.linalg.eigvalsh(np.diag(p) - np.outer(p, p)).max()
+    assert LOSSES[SOFTMAX].largest_hessian == pytest.approx(largest)
+
+
+@every_single_score_loss
+def test_the_start_is_the_best_constant(loss):
+    """As δ shrinks, a robust loss becomes the absolute error, which the median minimises."""
+    y = np.array([0.0, 1, 1, 0, 1] if LOSSES[loss].for_classes else [0.0, 1, 3, 7, 50])
+    weight = np.array([1.0, 1, 1, 3, 1])
+    start = np.ravel(LOSSES[loss].start(y, weight))
+    here, *around = (
+        losses.mean_loss(loss, y, np.tile(start + shift, (5, 1)), weight, 1e-4)
+        for shift in (0, -0.01, 0.01)
+    )
+    assert here < min(around)
+
+
+@pytest.mark.parametrize("name", losses.REGRESSION_LOSSES)
+def test_both_regressors_fit_it_in_any_units(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    y = X @ [1, 2] + 0.1 * rng.normal(size=60)
+    small = {"n_estimators": 20, "max_leaves": 4, "min_samples_leaf": 3, "learning_rate": 0.5}
+    for model in DescentRegressor(loss=name), BoostedRegressor(loss=name, **small):
+        for target in y, 1e4 * y + 1e6:
+            assert model.fit(X, target).score(X, target) > 0.95
 
 
 def test_hubers_hessian_gives_the_tightest_parabola_above_the_loss():

@@ -2,10 +2,12 @@
 
 ``score`` is the model's raw output F for the row: a prediction in regression, log-odds in
 binary classification, and one number for each class under softmax. Derivatives are taken
-with respect to the score.
+with respect to the score. All else that training needs to know of a loss is in ``LOSSES``.
 """
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +17,7 @@ from ravine.intrinsics import exp
 
 Floats = NDArray[np.float64]
 
-SQUARED, HUBER, LOGISTIC, SOFTMAX = range(4)
-LOSSES = {"squared": SQUARED, "huber": HUBER, "logistic": LOGISTIC, "softmax": SOFTMAX}
+SQUARED, HUBER, LOGISTIC, SOFTMAX = range(4)  # codes for compiled loops: places in LOSSES
 
 
 @compiled
@@ -105,7 +106,7 @@ def softmax_derivatives(y: float, scores: Floats, gradient: Floats, hessian: Flo
 
 @compiled
 def loss_value(loss: int, y: float, score: float, delta: float) -> float:
-    """Return ℓ for the single-score loss with this code. Only Huber's reads ``delta``."""
+    """Return ℓ for the single-score loss with this code. Only robust ones read ``delta``."""
     if loss == LOGISTIC:
         return logistic_loss(y, score)
     if loss == HUBER:
@@ -148,3 +149,52 @@ def class_probabilities(scores: Floats) -> Floats:
         for row in range(n_rows):
             softmax(scores[row], probabilities[row])
     return probabilities
+
+
+def weighted_mean(y: Floats, weight: Floats | None) -> float:
+    return float(np.average(y, weights=weight))
+
+
+def weighted_median(y: Floats, weight: Floats | None) -> float:
+    weight = np.ones(len(y)) if weight is None else weight
+    return float(np.quantile(y, 0.5, weights=weight, method="inverted_cdf"))
+
+
+def log_shares(y: Floats, weight: Floats | None) -> Floats:
+    """Return the log of each class's share of the weight, finite even for an absent class."""
+    totals = np.bincount(y.astype(np.intp), weight, 2)
+    return np.log(np.maximum(totals / totals.sum(), 1e-15))
+
+
+def log_odds(y: Floats, weight: Floats | None) -> Floats:
+    return np.diff(log_shares(y, weight))
+
+
+class Traits(NamedTuple):
+    """What training needs to know of a loss, beyond its formulas.
+
+    Attributes:
+        name: The value of ``loss=`` that chooses it.
+        largest_hessian: A bound on its curvature, from which descent takes its learning rate.
+        start: A function of y and the weights that gives boosting's first score, F₀.
+        for_classes: Whether y holds class numbers. If not, the loss is a function of F - y,
+            and both regressors offer it.
+        robust: Whether it grows only linearly far beyond an error of δ. Outliers are then kept
+            from setting the target's scale, and boosting takes δ from that scale.
+    """
+
+    name: str
+    largest_hessian: float
+    start: Callable[[Floats, Floats | None], float | Floats]
+    for_classes: bool = False
+    robust: bool = False
+
+
+LOSSES = (
+    Traits("squared", 1.0, weighted_mean),
+    Traits("huber", 1.0, weighted_median, robust=True),
+    Traits("logistic", 0.25, log_odds, for_classes=True),
+    Traits("softmax", 0.5, log_shares, for_classes=True),
+)
+LOSS_NAMES = tuple(loss.name for loss in LOSSES)
+REGRESSION_LOSSES = tuple(loss.name for loss in LOSSES if not loss.for_classes)

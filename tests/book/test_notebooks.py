@@ -56,6 +56,12 @@ def exercises(path):
     return {heading: body for heading, body in sections if re.match(r"Exercise\b", heading)}
 
 
+def test_chapters_are_numbered_in_the_order_of_the_contents():
+    """The site counts its chapters, while slides and links go by the number in the file's name."""
+    in_order = sorted(CHAPTERS, key=lambda path: (path.parent.name != "descent", path.name))
+    assert [int(path.name[:2]) for path in in_order] == list(range(1, len(CHAPTERS) + 1))
+
+
 @every_notebook
 def test_every_cell_was_run_in_order(path):
     counts = [cell.execution_count for cell in cells(path) if cell.cell_type == "code"]

@@ -78,3 +78,20 @@ def test_names_and_levels_stay_text():
         "path",
     }
     assert f"{name}  in {{{level}}}" in [element.text for element in elements]
+
+
+@pytest.mark.parametrize(
+    ("step", "gain", "leaf"),
+    [
+        (1, "15", "+0.5"),
+        (0.01, "0.0015", "+0.005"),
+        (228.371, "782,300", "+114.2"),
+        (2e5, "6.00×10¹¹", "+100,000"),
+        (1e-6, "1.50×10⁻¹¹", "+5.00×10⁻⁷"),
+    ],
+)
+def test_the_picture_writes_numbers_as_people_do(step, gain, leaf):
+    model = BoostedRegressor(n_estimators=1, l2=0.0, learning_rate=1.0)
+    svg = model.fit([[0], [1]] * 30, [0, step] * 30).tree_picture().svg
+    texts = {element.text for element in ElementTree.fromstring(svg).iter(f"{SVG}text")}
+    assert {f"60 rows, gain {gain}", leaf} <= texts

@@ -43,6 +43,7 @@ def test_repr_clone_and_subclass(table):
         *[{"split": "best"}, {"growth": None}, {"ordered": "yes"}, {"loss": "logistic"}],
         *[{"n_estimators": 0}, {"n_estimators": 2.5}, {"max_leaves": 1}, {"max_bins": True}],
         *[{"learning_rate": np.nan}, {"l2": -1}, {"subsample": 1.5}, {"n_jobs": 0}],
+        *[{"huber_delta": 0}, {"sampling": "none"}, {"patience": 0}, {"n_estimators": None}],
         {"top_share": 0.95, "sampling": "goss"},
         {"max_depth": 17, "growth": "oblivious", "max_leaves": None},
     ],

@@ -55,3 +55,12 @@ def test_text_in_a_table_stays_text(shown):
 def test_a_format_for_a_missing_column_is_refused():
     with pytest.raises(ValueError, match="lacks"):
         show_table(pd.DataFrame({"a": [1.0]}), formats={"b": ".1f"})
+
+
+@pytest.mark.parametrize("index", [None, ["GD"], pd.Index(["GD"], name="method"), [["GD"], [1]]])
+def test_a_header_may_have_two_rows(shown, index):
+    columns = pd.MultiIndex.from_product([["late", "loss"], ["train", "test"]])
+    table = pd.DataFrame([[0.5] * 4], index=index, columns=columns)
+    show_table(table, digits=2, formats={"late": ".0%", ("loss", "test"): ".1f"})
+    assert shown[0]["text/plain"].splitlines()[-1].endswith("50%,50%,0.50,0.5")
+    assert 'colspan="2"' in shown[0]["text/html"]

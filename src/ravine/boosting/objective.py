@@ -6,13 +6,14 @@ import numpy as np
 
 from ravine.boosting.rows import STRIPE
 from ravine.losses import (
-    HUBER,
     LOGISTIC,
+    LOSSES,
     SOFTMAX,
     Floats,
     derivatives,
     mean_loss,
     softmax_derivatives,
+    weighted_median,
 )
 from ravine.threads import threaded
 
@@ -39,13 +40,7 @@ class Objective:
 
     def best_constant(self) -> Floats:
         """F₀: the mean, log-odds or log class shares; under Huber's loss, the median."""
-        if self.loss == HUBER:
-            return np.array([weighted_median(self.y, self.weight)])
-        if self.loss not in (LOGISTIC, SOFTMAX):
-            return np.array([np.average(self.y, weights=self.weight)])
-        totals = np.bincount(self.y.astype(np.intp), self.weight, max(self.n_scores, 2))
-        log_shares = np.log(np.maximum(totals / totals.sum(), 1e-15))
-        return log_shares[: self.n_scores] if self.loss == SOFTMAX else np.diff(log_shares)
+        return np.full(self.n_scores, LOSSES[self.loss].start(self.y, self.weight), np.float64)
 
     def differentiate(
         self, scores: Floats, gradient: Floats, hessian: Floats, n_threads: int
@@ -62,11 +57,6 @@ class Objective:
     def mean_loss(self, scores: Floats) -> float:
         by_row = np.ascontiguousarray(scores.T)
         return mean_loss(self.loss, self.y, by_row, self.row_weights, self.delta)
-
-
-def weighted_median(y: Floats, weight: Floats | None) -> float:
-    weight = np.ones(len(y)) if weight is None else weight
-    return float(np.quantile(y, 0.5, weights=weight, method="inverted_cdf"))
 
 
 def huber_delta(y: Floats, weight: Floats | None) -> float:

@@ -1,31 +1,40 @@
 """Everything that can be set about a boosting run, checked once."""
 
 import math
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, NamedTuple
+
+from ravine.checks import choice, count, flag, number
 
 MAX_OBLIVIOUS_DEPTH = 16
 
-_CHOICES = {
-    "loss": ("squared", "huber", "logistic", "softmax"),
+CHOICES = {
     "split": ("histogram", "exact", "sketch"),
     "proposals": ("tree", "node"),
     "growth": ("leafwise", "depthwise", "oblivious"),
     "sampling": (None, "uniform", "goss"),
-    "ordered": (False, True),
     "split_score": ("auto", "newton", "count", "cosine"),
     "categories": ("auto", "partition", "target"),
 }
-_SMALLEST_INTEGER = {
-    **dict.fromkeys(["n_estimators", "max_depth", "min_samples_leaf", "max_levels"], 1),
-    **dict.fromkeys(["n_permutations", "patience"], 1),
-    **dict.fromkeys(["max_leaves", "max_bins"], 2),
+_whole = partial(count, most=math.inf)
+_CHECKS: dict[str, Any] = {
+    **{name: partial(choice, options=options) for name, options in CHOICES.items()},
+    "ordered": flag,
+    **dict.fromkeys(["n_estimators", "max_depth", "min_samples_leaf", "max_levels"], _whole),
+    **dict.fromkeys(["n_permutations", "patience"], _whole),
+    **dict.fromkeys(["max_leaves", "max_bins"], partial(_whole, least=2)),
+    **dict.fromkeys(["learning_rate", "prior_weight"], number),
+    **dict.fromkeys(
+        ["min_child_weight", "l2", "min_gain", "category_smoothing", "category_penalty"],
+        partial(number, allowed="of at least 0"),
+    ),
+    **dict.fromkeys(
+        ["subsample", "top_share", "other_share", "column_share"],
+        partial(number, allowed="above 0 and at most 1"),
+    ),
 }
-_POSITIVE = ("learning_rate", "huber_delta", "prior_weight")
-_NOT_NEGATIVE = ("min_child_weight", "l2", "min_gain", "category_smoothing", "category_penalty")
-_SHARES = ("subsample", "top_share", "other_share", "column_share")
-_MAY_BE_NONE = ("max_leaves", "max_depth", "max_bins", "huber_delta", "patience")
+_MAY_BE_NONE = ("max_leaves", "max_depth", "max_bins", "patience")
 
 
 class Rules(NamedTuple):
@@ -41,44 +50,52 @@ class Rules(NamedTuple):
     max_depth: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The estimators' parameters, which ``BoostedRegressor`` documents."""
+@dataclass(kw_only=True, eq=False, repr=False)
+class Parameters:
+    """What the estimators pass on to the engine. ``BoostedRegressor`` documents them."""
 
-    loss: str
-    huber_delta: float | None
-    split: str
-    proposals: str
-    growth: str
-    sampling: str | None
-    ordered: bool
-    split_score: str
-    categories: str
-    n_estimators: int
-    learning_rate: float
-    max_leaves: int | None
-    max_depth: int | None
-    max_bins: int | None
-    min_samples_leaf: int
-    min_child_weight: float
-    l2: float
-    min_gain: float
-    subsample: float
-    top_share: float
-    other_share: float
-    column_share: float
-    n_permutations: int
-    max_levels: int
-    category_smoothing: float
-    category_penalty: float
-    prior_weight: float
-    patience: int | None
+    split: str = "histogram"
+    growth: str = "leafwise"
+    sampling: str | None = None
+    ordered: bool = False
+    n_estimators: int = 100
+    learning_rate: float = 0.1
+    max_leaves: int | None = 31
+    max_depth: int | None = None
+    max_bins: int | None = 255
+    min_samples_leaf: int = 20
+    min_child_weight: float = 1e-3
+    l2: float = 1.0
+    min_gain: float = 0.0
+    split_score: str = "auto"
+    proposals: str = "tree"
+    subsample: float = 0.5
+    top_share: float = 0.2
+    other_share: float = 0.1
+    column_share: float = 1.0
+    n_permutations: int = 3
+    categories: str = "auto"
+    max_levels: int = 32
+    category_smoothing: float = 5.0
+    category_penalty: float = 1.0
+    prior_weight: float = 1.0
+    patience: int | None = 20
+
+
+@dataclass(kw_only=True)
+class Settings(Parameters):
+    """A checked copy of the parameters, with what follows from them."""
+
+    @classmethod
+    def of(cls, given: Parameters) -> "Settings":
+        return cls(**{field.name: getattr(given, field.name) for field in fields(cls)})
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not (value is None and name in _MAY_BE_NONE) and (rule := _broken_rule(name, value)):
-                or_none = " or None" * (name in _MAY_BE_NONE)
-                raise ValueError(f"{name} must be {rule}{or_none}, not {value!r}.")
+            if name not in _MAY_BE_NONE:
+                _CHECKS[name](name, value)
+            elif value is not None:
+                _CHECKS[name](f"{name}, unless None,", value)
         if reason := self._conflict():
             raise ValueError(reason)
 
@@ -153,20 +170,3 @@ class Settings:
         if self.ordered:
             return "in ordered boosting a node has different gradients under each supporting model"
         return "the cosine score is computed over candidates fixed for the whole tree"
-
-
-def _broken_rule(name: str, value: Any) -> str | None:
-    if name in _CHOICES:
-        known = isinstance(value, str | None | Real) or hasattr(value, "item")
-        return None if known and value in _CHOICES[name] else f"one of {_CHOICES[name]}"
-    number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if name in _SMALLEST_INTEGER:
-        least = _SMALLEST_INTEGER[name]
-        fits = number and isinstance(value, Integral) and int(value) >= least
-        return None if fits else f"an integer of at least {least}"
-    if name in _SHARES:
-        return None if number and 0 < value <= 1 else "a share above 0 and at most 1"
-    if name in _POSITIVE:
-        return None if number and value > 0 else "a positive number"
-    assert name in _NOT_NEGATIVE
-    return None if number and value >= 0 else "a number of at least 0"

@@ -1,6 +1,6 @@
 """Linear models trained by descent, as scikit-learn estimators."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,27 +8,25 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ravine.descent.checks import flag
+from ravine.checks import choice, flag
 from ravine.descent.gradients import Loss
 from ravine.descent.loop import State
-from ravine.descent.objective import drop_unweighted, make_loss
+from ravine.descent.objective import drop_unweighted
 from ravine.descent.orders import make_seed
 from ravine.descent.progress import Progress, Units
+from ravine.descent.settings import Parameters, make_loss
 from ravine.descent.table import frozen
 from ravine.descent.training import Trainer
-from ravine.losses import SOFTMAX, Floats, class_probabilities
+from ravine.losses import REGRESSION_LOSSES, SOFTMAX, Floats, class_probabilities
 from ravine.storage import SavedEstimator
 from ravine.tables import Matrix, Schema, read_numbers
 from ravine.targets import read_labels, read_target
 
 
-class _Descent(SavedEstimator):
+class _Descent(Parameters, SavedEstimator):
     """What the regressor and the classifier share."""
 
-    fit_intercept: bool
-    shuffle: bool
-    standardize: bool
-    random_state: Any
+    classes_: Any  # of a classifier
     _progress: Progress
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -98,6 +96,7 @@ class _Descent(SavedEstimator):
         return self._progress.to_json()
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DescentRegressor(RegressorMixin, _Descent):
     """Linear regression by gradient descent: full-batch, mini-batch or one row at a time.
 
@@ -127,34 +126,8 @@ class DescentRegressor(RegressorMixin, _Descent):
         learning_rate_, batch_size_: The values used in the last call.
     """
 
-    def __init__(
-        self,
-        *,
-        loss: str = "squared",
-        delta: float = 1.345,
-        l2: float = 0.0,
-        batch_size: int | str | None = "auto",
-        learning_rate: float | str = "auto",
-        schedule: str = "auto",
-        power: float = 0.25,
-        period: int | None = None,
-        drop: float = 0.5,
-        rule: str = "momentum",
-        momentum: float | str = "auto",
-        beta: float | None = None,
-        max_epochs: int | str = "auto",
-        tol: float | None = 1e-4,
-        average: bool | int = False,
-        shuffle: bool = True,
-        standardize: bool = True,
-        fit_intercept: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        _store(self, locals())
-
-    loss: str
-    delta: float
-    l2: float
+    loss: str = "squared"
+    delta: float = 1.345
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train from scratch."""
@@ -169,7 +142,8 @@ class DescentRegressor(RegressorMixin, _Descent):
         return self._scores(X)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, streaming: bool) -> Self:
-        loss = make_loss(self.loss, ("squared", "huber"), self.delta, self.l2)
+        choice("loss", self.loss, REGRESSION_LOSSES)
+        loss = make_loss(self.loss, self.delta, self.l2)
         X, schema = self._read(X, streaming and self.__sklearn_is_fitted__())
         X, y, weight = drop_unweighted(X, read_target(y, X.shape[0]), sample_weight)
         self._train(X, y, weight, schema, loss, 1, streaming)
@@ -179,6 +153,7 @@ class DescentRegressor(RegressorMixin, _Descent):
         self._adopt(Progress.from_json(state, 1, self.n_features_in_))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DescentClassifier(ClassifierMixin, _Descent):
     """Logistic regression by gradient descent; softmax regression beyond two classes.
 
@@ -186,31 +161,7 @@ class DescentClassifier(ClassifierMixin, _Descent):
     ``delta``. On n rows, ``l2`` equals 1 / (n C) in scikit-learn's ``LogisticRegression``.
     """
 
-    def __init__(
-        self,
-        *,
-        l2: float = 1e-4,
-        batch_size: int | str | None = "auto",
-        learning_rate: float | str = "auto",
-        schedule: str = "auto",
-        power: float = 0.25,
-        period: int | None = None,
-        drop: float = 0.5,
-        rule: str = "momentum",
-        momentum: float | str = "auto",
-        beta: float | None = None,
-        max_epochs: int | str = "auto",
-        tol: float | None = 1e-4,
-        average: bool | int = False,
-        shuffle: bool = True,
-        standardize: bool = True,
-        fit_intercept: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        _store(self, locals())
-
-    l2: float
-    classes_: Any
+    l2: float = 1e-4
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train from scratch."""
@@ -252,7 +203,7 @@ class DescentClassifier(ClassifierMixin, _Descent):
         self, X: Matrix, y: Floats, weight: Any, schema: Schema, classes: Any, streaming: bool
     ) -> Self:
         n_scores = _count_scores(classes)
-        loss = make_loss("logistic" if n_scores == 1 else "softmax", _CLASS_LOSSES, 1.0, self.l2)
+        loss = make_loss("logistic" if n_scores == 1 else "softmax", 1.0, self.l2)
         self._train(X, y, weight, schema, loss, n_scores, streaming)
         self.classes_ = classes
         return self
@@ -268,16 +219,7 @@ class DescentClassifier(ClassifierMixin, _Descent):
         self._adopt(Progress.from_json(state, _count_scores(self.classes_), self.n_features_in_))
 
 
-_CLASS_LOSSES = ("logistic", "softmax")
-
-
 def _count_scores(classes: Any) -> int:
     if len(classes) < 2:
         raise ValueError("A classifier needs at least two classes, but y has only one class.")
     return 1 if len(classes) == 2 else len(classes)
-
-
-def _store(estimator: _Descent, arguments: dict[str, Any]) -> None:
-    """Keep each argument under its own name, as scikit-learn requires."""
-    for name in arguments.keys() - {"self"}:
-        setattr(estimator, name, arguments[name])

@@ -27,7 +27,7 @@ from ravine.losses import (
 
 
 class Loss(NamedTuple):
-    """A loss's code, Huber's δ and the penalty λ."""
+    """A loss's code, a robust loss's δ and the penalty λ."""
 
     kind: int
     delta: float

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ravine.descent.checks import choice, count, flag, make_rule, number
+from ravine.checks import count, flag
 from ravine.descent.gradients import Loss, batch_gradient, path_losses
 from ravine.descent.loop import WORK_PER_CALL
 from ravine.descent.orders import Rows
 from ravine.descent.rates import Curvature
+from ravine.descent.settings import make_loss, make_rule, rows_per_step
 from ravine.descent.table import Table, make_table
-from ravine.losses import LOGISTIC, LOSSES, SOFTMAX, Floats
+from ravine.losses import LOSSES, SOFTMAX, Floats
 from ravine.tables import Matrix, read_numbers
 from ravine.targets import read_target, read_weights
 
@@ -39,7 +40,7 @@ class Objective:
         X, y, weight = drop_unweighted(X, read_target(y, X.shape[0]), weight)
         weight = None if weight is None else weight / weight.mean()
         self.table = make_table(X, y, weight, flag("intercept", intercept))
-        self.settings = make_loss(loss, tuple(LOSSES), delta, l2)
+        self.settings = make_loss(loss, delta, l2)
         self.n_rows, width = X.shape[0], X.shape[1] + intercept
         self.n_scores = _count_scores(self.settings.kind, y, n_classes)
         self.shape = (self.n_scores, width) if self.settings.kind == SOFTMAX else (width,)
@@ -95,20 +96,11 @@ class Objective:
         return batch
 
 
-def make_loss(loss: str, options: tuple[str, ...], delta: float, l2: float) -> Loss:
-    choice("loss", loss, options)
-    return Loss(LOSSES[loss], number("delta", delta), number("l2", l2, "of at least 0"))
-
-
 def loss_at(table: Table, loss: Loss, theta: Floats, rows: Rows) -> float:
     """Return J at one padded θ."""
     value = np.empty(1)
     path_losses(table, loss, theta[None], rows, np.empty((4, len(theta))), value)
     return float(value[0])
-
-
-def rows_per_step(batch_size: int | None, n_rows: int) -> int:
-    return n_rows if batch_size is None else min(count("batch_size", batch_size), n_rows)
 
 
 def drop_unweighted(X: Matrix, y: Any, weight: Any) -> tuple[Matrix, Any, Floats | None]:
@@ -123,9 +115,9 @@ def drop_unweighted(X: Matrix, y: Any, weight: Any) -> tuple[Matrix, Any, Floats
 
 
 def _count_scores(loss: int, y: Floats, n_classes: int | None) -> int:
-    if loss not in (LOGISTIC, SOFTMAX):
+    if not LOSSES[loss].for_classes:
         return 1
-    if loss == LOGISTIC:
+    if loss != SOFTMAX:
         n_classes = 2
     n_classes = count("n_classes", max(2, int(y.max()) + 1) if n_classes is None else n_classes, 2)
     if y.min() < 0 or y.max() >= n_classes or (y % 1).any():

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ravine.descent.checks import count, flag, number
+from ravine.checks import count, flag, number
 from ravine.descent.gradients import Loss
 from ravine.descent.loop import State
 from ravine.descent.orders import make_seed
 from ravine.descent.scaling import Moments, measure, merge_moments, standardise
 from ravine.descent.table import Table, make_table
-from ravine.losses import HUBER, SQUARED, Floats
+from ravine.losses import LOSSES, Floats
 from ravine.tables import Matrix, Schema
 
 
@@ -39,8 +39,9 @@ class Units:
             if not np.isfinite(features.variance).all():
                 name = schema.name(int(np.isfinite(features.variance).argmin()))
                 raise ValueError(f"Column {name!r} holds numbers too large to square.")
-        if loss.kind in (SQUARED, HUBER):
-            typical = _without_outliers(y) if loss.kind == HUBER and self.standardize else y
+        traits = LOSSES[loss.kind]
+        if not traits.for_classes:
+            typical = _without_outliers(y) if traits.robust and self.standardize else y
             target = _merged(self.target, measure(typical[:, None], weight))
         total_weight = self.total_weight + (len(y) if weight is None else float(weight.sum()))
         n_rows = self.n_rows + len(y)

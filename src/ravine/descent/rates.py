@@ -10,9 +10,7 @@ from ravine.compiled import kernel
 from ravine.descent.gradients import Loss, batch_gradient
 from ravine.descent.rules import ADAGRAD, MOMENTUM, NESTEROV, Rule
 from ravine.descent.table import Table, row_weight
-from ravine.losses import HUBER, LOGISTIC, SOFTMAX, SQUARED, Floats
-
-LARGEST_HESSIAN = {SQUARED: 1.0, HUBER: 1.0, LOGISTIC: 0.25, SOFTMAX: 0.5}
+from ravine.losses import LOSSES, SQUARED, Floats
 
 
 def automatic_rate(
@@ -72,11 +70,11 @@ class Curvature:
 
     @property
     def largest_row(self) -> float:
-        return self._bound(self._lengths[0])
+        return self.bound(self._lengths[0])
 
     @property
     def mean_row(self) -> float:
-        return self._bound(self._lengths[1])
+        return self.bound(self._lengths[1])
 
     @cached_property
     def largest_eigenvalue(self) -> float:
@@ -92,7 +90,7 @@ class Curvature:
             return product
 
         start = np.random.default_rng(0).normal(size=(1, width))
-        return self._bound(power_iteration(multiply, start, 6 + math.ceil(math.log2(width))))
+        return self.bound(power_iteration(multiply, start, 6 + math.ceil(math.log2(width))))
 
     def rate(self, rule: Rule, batch_size: int) -> float:
         """Return a safe first learning rate."""
@@ -105,5 +103,6 @@ class Curvature:
         # Looking ahead lowers the limit from 2 / λ_max to as little as 4 / (3 λ_max).
         return rate * 2 / 3 if rule.kind == NESTEROV else rate
 
-    def _bound(self, square: float) -> float:
-        return LARGEST_HESSIAN[self.loss.kind] * square + self.loss.l2 or 1.0
+    def bound(self, square: float) -> float:
+        """Return the most curvature that a row with ‖x‖² = ``square`` can have."""
+        return LOSSES[self.loss.kind].largest_hessian * square + self.loss.l2 or 1.0

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ravine.descent.checks import choice, count, first_averaged_step, make_rule, make_schedule
+from ravine.checks import choice, count
+from ravine.descent.divergence import DivergenceError, blew_up, explain_divergence, past_the_limit
 from ravine.descent.loop import Loop, Plan, State
-from ravine.descent.objective import Objective, rows_per_step
+from ravine.descent.objective import Objective
 from ravine.descent.orders import ORDERS, make_seed, start_epoch
-from ravine.descent.rates import Curvature
-from ravine.descent.rules import MOMENTUM, NESTEROV, apply_rule
-from ravine.descent.schedules import CONSTANT, rate_at
-from ravine.losses import LOGISTIC, SOFTMAX, SQUARED, Floats
+from ravine.descent.rules import apply_rule
+from ravine.descent.schedules import rate_at
+from ravine.descent.settings import first_averaged_step, make_rule, make_schedule, rows_per_step
+from ravine.losses import Floats
 
 MAX_RECORDED = 10**8  # numbers in a path: 800 MB
 
@@ -61,36 +62,6 @@ class Run:
             raise ValueError("To see losses, pass the function itself to minimize, as loss=.")
         with np.errstate(over="ignore", invalid="ignore"):
             return self._losses(path)
-
-
-class DivergenceError(ValueError):
-    """The steps were too long. From ``descend`` and ``minimize``, ``run`` holds the path."""
-
-    def __init__(self, message: str, run: Run | None = None) -> None:
-        super().__init__(message)
-        self.run = run
-
-
-def blew_up(loss: int, before: float, after: float) -> bool:
-    """Tell divergence from noise. Bounded gradients can overshoot far and still come back."""
-    return not after <= before * (1000 if loss in (LOGISTIC, SOFTMAX) else 100)
-
-
-def past_the_limit(plan: Plan, curvature: Curvature) -> bool:
-    """Is this full-batch least squares with α λ_max > 2 (1 + γ)? That run can never come back."""
-    exact = plan.batch_size >= len(curvature.table.y) and curvature.loss.kind == SQUARED
-    fixed = plan.schedule.kind == CONSTANT and plan.rule.kind in (MOMENTUM, NESTEROV)
-    limit = 2 * (1 + plan.rule.momentum)
-    return exact and fixed and plan.schedule.learning_rate * curvature.largest_eigenvalue > limit
-
-
-def explain_divergence(before: float, after: float, rate: float, safe_rate: float) -> str:
-    outcome = f"rose from {before:.3g} to {after:.3g}" if math.isfinite(after) else "overflowed"
-    advice = f"{safe_rate:.2g} would work" if safe_rate < rate else "try a smaller one"
-    return (
-        f"Descent diverged: the loss {outcome}. A learning rate of {rate:.3g} is too large for "
-        f"the curvature of this data; {advice}."
-    )
 
 
 def descend(

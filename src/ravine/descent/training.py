@@ -5,22 +5,28 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ravine.descent.checks import count, first_averaged_step, make_rule, make_schedule, number
+from ravine.checks import count, number
+from ravine.descent.divergence import DivergenceError, blew_up, explain_divergence, past_the_limit
 from ravine.descent.gradients import Loss
 from ravine.descent.loop import Loop, Plan, State
-from ravine.descent.objective import loss_at, rows_per_step
+from ravine.descent.objective import loss_at
 from ravine.descent.orders import GIVEN, RESHUFFLED
-from ravine.descent.rates import LARGEST_HESSIAN, Curvature
+from ravine.descent.rates import Curvature
 from ravine.descent.rules import MOMENTUM, Rule
-from ravine.descent.runs import DivergenceError, blew_up, explain_divergence, past_the_limit
 from ravine.descent.schedules import COSINE, INVSCALING, STEP, bottou_start, default_period, rate_at
+from ravine.descent.settings import (
+    Parameters,
+    first_averaged_step,
+    make_rule,
+    make_schedule,
+    rows_per_step,
+)
 from ravine.descent.table import Table
-from ravine.losses import HUBER, LOGISTIC, SOFTMAX, SQUARED, Floats
+from ravine.losses import LOSSES, SQUARED, Floats
 from ravine.tables import Matrix
 
 # Work is counted in multiplications, so that a slow machine gives the same model.
@@ -43,9 +49,9 @@ def doubling_rounds(first: int, total: int) -> Iterator[int]:
 
 @dataclass
 class Trainer:
-    """One call of ``fit`` or ``partial_fit``. ``settings`` has the estimator's parameters."""
+    """One call of ``fit`` or ``partial_fit``."""
 
-    settings: Any
+    settings: Parameters
     X: Matrix  # as given; the table holds it in the loop's units
     table: Table
     loss: Loss
@@ -161,7 +167,7 @@ class Trainer:
     def _automatic_rate(self, rule: Rule, batch_size: int, schedule: str) -> float:
         """Bottou's own first rate ignores the data, which only a bounded gradient survives."""
         plain_sgd = rule.kind == MOMENTUM and rule.momentum == 0 and batch_size == 1
-        bounded = self.loss.kind in (LOGISTIC, SOFTMAX)
+        bounded = LOSSES[self.loss.kind].for_classes
         if schedule == "bottou" and plain_sgd and bounded and self.loss.l2 > 0:
             return bottou_start(self.loss.l2)
         return self.curvature.rate(rule, batch_size)
@@ -174,7 +180,7 @@ class Trainer:
         schedule = plan.schedule
         if schedule.kind != INVSCALING or plan.batch_size > 1 or not self.heavy_ball:
             return plan
-        typical_row = LARGEST_HESSIAN[self.loss.kind] * (self.table.n_features + 1) + self.loss.l2
+        typical_row = self.curvature.bound(self.table.n_features + 1)
         safe = schedule.learning_rate * (self.state.step + 1) ** min(schedule.power, 1)
         rate = min((1 - plan.rule.momentum) / typical_row, safe)
         return plan._replace(schedule=schedule._replace(learning_rate=rate))
@@ -197,7 +203,7 @@ class Trainer:
     def _settled(self, losses: list[float], tol: float) -> bool:
         """Did the last round, as long as all before it together, gain less than ``tol``?"""
         yardstick = max(losses[-1], 1e-10 * losses[0])  # an exact fit improves for ever
-        if self.loss.kind == HUBER:
+        if LOSSES[self.loss.kind].robust:
             yardstick = min(yardstick, self.loss.delta**2)  # outliers swell the loss
         gain = losses[-2] - losses[-1]
         # A longer restart ends with less noise, so there a worse loss is no reason to stop.

@@ -39,9 +39,7 @@ def show(figure: Figure | go.Figure, *, alt: str) -> None:
     else:
         raise TypeError(f"show needs a matplotlib or plotly Figure, not {type(figure).__name__}")
     bundle = {mime: content, "text/plain": f"Figure: {alt}"}
-    if (
-        not isinstance(figure, Figure) and "google.colab" in sys.modules
-    ):  # plotly gives Colab HTML too
+    if not isinstance(figure, Figure) and "google.colab" in sys.modules:  # as plotly itself does
         bundle["text/html"] = figure.to_html(include_plotlyjs="cdn", auto_play=False)
     display(bundle, metadata={mime: metadata}, raw=True)
 

@@ -28,6 +28,7 @@ def show_table(
     """Display a whole table, with its numbers and intervals rounded to `digits` decimals.
 
     `formats` gives chosen columns a format of their own, such as ``{"κ": ".1e", "late": ".0%"}``.
+    Under a header of several rows, name a column by its tuple, or a group by its top label.
     An index that only counts the rows is left out.
     """
     frame, formats = pd.DataFrame(table), formats or {}
@@ -35,10 +36,11 @@ def show_table(
         raise ValueError(f"formats names columns that the table lacks: {unknown}")
     cells = frame.astype(object)
     for position, (name, column) in enumerate(frame.items()):
-        cells.isetitem(position, [_cell(value, digits, formats.get(name)) for value in column])
+        spec = formats.get(name) or (formats.get(name[0]) if frame.columns.nlevels > 1 else None)
+        cells.isetitem(position, [_cell(value, digits, spec) for value in column])
 
     labelled = any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame)))
-    if frame.index.nlevels == 1 and frame.columns.name is None and labelled:
+    if labelled and frame.index.nlevels == 1 and list(frame.columns.names) == [None]:
         cells = cells.rename_axis(index=None, columns=frame.index.name)  # one header row, not two
     with pd.option_context("display.max_colwidth", None):
         html = cells.to_html(index=labelled, border=0)

@@ -1,0 +1,45 @@
+"""Checks on one setting at a time. Each names the setting if it fails, and returns it if not."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+_RANGES = {
+    "above 0": lambda value: 0 < value < math.inf,
+    "of at least 0": lambda value: 0 <= value < math.inf,
+    "from 0 to below 1": lambda value: 0 <= value < 1,
+    "above 0 and at most 1": lambda value: 0 < value <= 1,
+}
+_WHOLE = (int, np.integer)
+_REAL = (float, np.floating, *_WHOLE)
+_TRUTH = (np.bool_, *_WHOLE)
+
+
+def number(name: str, value: Any, allowed: str = "above 0") -> float:
+    if not isinstance(value, _REAL) or isinstance(value, bool) or not _RANGES[allowed](value):
+        raise ValueError(f"{name} must be a number {allowed}, not {value!r}.")
+    return float(value)
+
+
+def count(name: str, value: Any, least: int = 1, most: float = 2**62 - 1) -> int:
+    """By default, the sum of two counts fits a compiled loop's integers."""
+    if not isinstance(value, _WHOLE) or isinstance(value, bool) or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if value > most:
+        raise ValueError(f"{name} must be at most {most:,}, not {value:,}.")
+    return int(value)
+
+
+def choice(name: str, value: Any, options: Sequence[str | None]) -> int:
+    """Return the value's place among the options."""
+    if not (value is None or isinstance(value, str)) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+    return options.index(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, _TRUTH) or value not in (False, True):
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
