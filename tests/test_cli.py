@@ -38,7 +38,7 @@ def loans(tmp_path, monkeypatch):
         ("loans.csv --target default --metric rmse", "is not a number"),
         ("loans.csv --target amount --metric auc", "not classes"),
         ("loans.csv --target default --drop default", "both target and dropped"),
-        ("loans.csv --target default --group id --time amount", "not both"),
+        ("loans.csv --target default --group id --time id", "both time and group"),
         ("loans.csv --target default --scheduler nonsense://", "cannot reach a Dask scheduler"),
     ],
 )

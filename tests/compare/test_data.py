@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ravine.compare import CompareError, prepare
-from ravine.compare.run import choose_contenders, make_study
+from ravine.compare.rules import choose_contenders, make_study
 from ravine.datasets import load_credit, load_diamonds
 
 
@@ -142,3 +142,13 @@ def test_new_rows_are_matched_by_name_and_value(loans):
     expected = data.X[:5].copy()
     expected.iloc[4, data.features.index("city")] = np.nan
     pd.testing.assert_frame_equal(data.inputs("xgboost", new), expected)
+
+
+def test_the_audit_says_what_the_models_cannot_see(loans):
+    loans["remarks"] = [f"rang the client on day {row % 170}" for row in loans.index]
+    data = prepare(loans, "default")
+    assert messages(data, "free_text").startswith("Free text in 'remarks':")
+    assert "'opened'" in messages(data, "time_order")
+    assert not messages(
+        prepare(loans.assign(due=loans["opened"]), "default", time="due"), "time_order"
+    )

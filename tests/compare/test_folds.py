@@ -60,3 +60,17 @@ def test_too_few_groups_or_times():
         nested_folds(Y, 5, groups=np.arange(len(Y)) % 3)
     with pytest.raises(CompareError, match="need 6 distinct times"):
         nested_folds(Y, 5, times=np.arange(len(Y)) % 3)
+
+
+def test_groups_with_time_score_only_new_groups():
+    groups, times = KINDS["many groups"]["groups"], KINDS["time"]["times"]
+    outer, inner = nested_folds(Y, 5, groups=groups, times=times)
+    for (train, test), (past, period) in zip(outer, forward_folds(times, 5), strict=True):
+        seen = set(groups[past])
+        assert list(train) == list(past)
+        assert list(test) == [row for row in period if groups[row] not in seen]
+    for train, test in (split for splits in inner for split in splits):
+        assert times[train].max() < times[test].min()
+        assert not set(groups[train]) & set(groups[test])
+    with pytest.raises(CompareError, match="use --time alone"):
+        nested_folds(Y, 5, **KINDS["few groups"], times=times)

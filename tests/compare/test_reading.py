@@ -83,6 +83,11 @@ def test_two_tables_in_a_workbook_need_a_choice(loans, tmp_path):
         (["12 kg", "3.5 kg"], [12, 3.5]),
         (["-$4", "$5", "($6)"], [-4, 5, -6]),
         (["12,5 %", "3 %"], [12.5, 3]),
+        ([" $1,200.50 ", " $-   ", " $(7.00)", "-"], [1200.5, 0, -7, np.nan]),
+        (["1.200,50 €", " -   € "], [1200.5, 0]),
+        (["CHF 1'200.50", "CHF -3"], [1200.5, -3]),
+        (["R$ 1.200,50", "-R$ 3,00"], [1200.5, -3]),
+        (["12kg", "3.5kg", "0"], [12, 3.5, 0]),
     ],
 )
 def test_numbers(cells, expected):
@@ -92,7 +97,19 @@ def test_numbers(cells, expected):
 
 
 @pytest.mark.parametrize(
-    "cells", [["01234", "1234"], ["NA", "DE"], ["5 kg", "5 lb"], ["0", "1", "3+"], ["A11", "A12"]]
+    "cells",
+    [
+        ["01234", "1234"],
+        ["NA", "DE"],
+        ["5 kg", "5 lb"],
+        ["0", "1", "3+"],
+        ["A11", "A12"],
+        ["2", "2A"],
+        ["950", "1.2 k"],
+        ["Mar 30", "Mar 31", "Apr 01"],
+        ["Set-10", "Set-45"],
+        ["Market 2001", "Decor 2002"],
+    ],
 )
 def test_text_that_looks_missing_or_numeric_stays_levels(cells):
     text = values.as_text(pd.Series(cells))
@@ -109,6 +126,44 @@ def test_one_instant_in_many_spellings():
     ]
     dates = values.as_dates(values.as_text(pd.Series(cells)), values.Style())
     assert set(dates) == {pd.Timestamp("2024-01-31 12:00", tz="UTC")}
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["Mar-18", "Dec-99", "Jan-68"], ["2018-03-01", "1999-12-01", "1968-01-01"]),
+        (["Dez 23", "Mrz 24"], ["2023-12-01", "2024-03-01"]),
+        (["5. März 2024", "Dienstag, 1. Oktober 2024"], ["2024-03-05", "2024-10-01"]),
+        (
+            ["1er août 2024", "mar. 5 mars 2024", "3-juil.-24"],
+            ["2024-08", "2024-03-05", "2024-07-03"],
+        ),
+        (["5 de enero de 2024", "05/dic/2024"], ["2024-01-05", "2024-12-05"]),
+        (["Tuesday, March 5th, 2024", "Sept. 2024"], ["2024-03-05", "2024-09-01"]),
+        (["2024年1月31日", "03/2024"], ["2024-01-31", "2024-03-01"]),
+        (["2024Q1", "Q4 2023"], ["2024-01-01", "2023-10-01"]),
+        (["1/31/50", "1/31/49", "1/31/2050"], ["1950-01-31", "2049-01-31", "2050-01-31"]),
+    ],
+)
+def test_dates(cells, expected):
+    text = values.as_text(pd.Series(cells))
+    assert values.kind_of(text) == "date"
+    dates = values.as_dates(text, values.Style())
+    assert list(dates) == [pd.Timestamp(date, tz="UTC") for date in expected]
+
+
+def test_serial_numbers_give_the_models_what_dates_give(loans):
+    """Even with one row a day, when they run like a counter."""
+    daily = loans.drop(columns="opened").assign(date=pd.date_range("2023", periods=len(loans)))
+    serial = daily.assign(date=(daily["date"] - pd.Timestamp("1899-12-30")).dt.days)
+    pd.testing.assert_frame_equal(prepare(serial, "default").X, prepare(daily, "default").X)
+
+
+def test_the_sheet_that_has_the_target_is_chosen(loans, tmp_path):
+    with pd.ExcelWriter(tmp_path / "loans.xlsx") as book:
+        loans.groupby("term")["amount"].sum().to_excel(book, sheet_name="Pivot")
+        loans.to_excel(book, sheet_name="Loans", index=False, startrow=2)
+    assert_same(prepare(tmp_path / "loans.xlsx", "default"), prepare(loans, "default"))
 
 
 def test_ambiguous_dates_need_an_option(loans, tmp_path):

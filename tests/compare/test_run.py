@@ -9,8 +9,9 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from ravine.compare import CompareError, compare
-from ravine.compare.contenders import LIBRARIES, LightGBM, predict
+from ravine.compare.contenders import LIBRARIES, LightGBM
 from ravine.compare.fitting import Job
+from ravine.compare.interface import predict
 from ravine.compare.journal import open_journal
 
 ODD = "</code><b>'\"\\ {{ 1 }}\n$x$ [a,b]"
@@ -93,11 +94,26 @@ def test_every_library_end_to_end(awkward, inline, target, task, tmp_path, monke
 
 
 @pytest.mark.parametrize(
-    ("option", "kind"), [({"group": "term"}, "grouped"), ({"time": "opened"}, "forward-in-time")]
+    ("option", "kind"),
+    [
+        ({"group": "term"}, "grouped"),
+        ({"time": "opened"}, "forward-in-time"),
+        ({"group": "loan_id", "time": "opened"}, "grouped forward-in-time"),
+    ],
 )
 def test_groups_and_time(loans, inline, quick, option, kind):
     record = compare(loans, "default", **quick, **option).record
     assert (record["settings"]["fold_kind"], record["failures"]) == (kind, [])
+
+
+def test_a_model_that_ran_out_of_rounds_is_named(loans, inline, quick):
+    def cautions(rounds):
+        return " ".join(
+            compare(loans, "default", **quick | {"max_rounds": rounds}).verdict["cautions"]
+        )
+
+    assert "limit of 2 rounds: XGBoost, LightGBM." in cautions(2)
+    assert "--max-rounds" not in cautions(5000)
 
 
 def test_the_reference_is_never_recommended(loans, inline, quick):

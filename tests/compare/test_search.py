@@ -7,9 +7,10 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from ravine.compare import compare, prepare
-from ravine.compare.contenders import LIBRARIES, predict
+from ravine.compare.contenders import LIBRARIES
 from ravine.compare.fitting import Fitter, Job
-from ravine.compare.run import make_study
+from ravine.compare.interface import predict
+from ravine.compare.rules import make_study
 from ravine.compare.search import Budget, draw_setting, race_sizes, tune_and_score
 
 

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ravine.compare import Contender, compare, run
-from ravine.compare.contenders import Range
+from ravine.compare import Contender, Range, compare, run
 
 pytestmark = pytest.mark.slow
 

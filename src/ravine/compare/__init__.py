@@ -1,6 +1,5 @@
 """Which boosting library suits this table? `compare` answers; the rest are its parts."""
 
-from ravine.compare.contenders import Contender
 from ravine.compare.data import Data, prepare
 from ravine.compare.errors import CompareError
 from ravine.compare.folds import (
@@ -10,6 +9,7 @@ from ravine.compare.folds import (
     size_ratio,
     stratified_folds,
 )
+from ravine.compare.interface import Contender, Range
 from ravine.compare.results import Comparison
 from ravine.compare.run import compare
 from ravine.compare.statistics import choose, corrected_interval, paired_differences
@@ -19,6 +19,7 @@ __all__ = [
     "Comparison",
     "Contender",
     "Data",
+    "Range",
     "choose",
     "compare",
     "corrected_interval",

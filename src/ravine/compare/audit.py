@@ -8,11 +8,16 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeRegressor
 
+from ravine.compare import values
 from ravine.compare.errors import listing
 from ravine.compare.metrics import Array
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 ROW_NAME = re.compile(r"(?i)^(unnamed: 0|index|row ?names?)$|(^|[\W_])(key|no\.?|number|nr)$")
+TIME_NAME = re.compile(
+    r"(?i:(^|[\W_])(date|day|week|month|year|time|period|datum|jahr|jour|fecha)($|[\W_]))"
+    r"|[a-z](Date|Day|Year|Time|datum)$"
+)
 LEAK = 0.95  # the share of the target's variance that one column must explain to be flagged
 RARE = 10
 
@@ -26,15 +31,17 @@ class Finding(NamedTuple):
 
 def is_identifier(column: pd.Series) -> bool:
     """Whether the column names rows: nearly all distinct, and text, a counter or called an ID."""
-    values = column.dropna()
-    n_distinct = values.nunique()
-    if n_distinct <= 20 or n_distinct < 0.9 * len(values):
+    known = column.dropna()
+    n_distinct = known.nunique()
+    if n_distinct <= 20 or n_distinct < 0.9 * len(known):
         return False
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
-    if column.dtype.kind != "f" or (values % 1 != 0).any():
+    if column.dtype.kind != "f" or (known % 1 != 0).any():
         return False
-    counter = n_distinct >= 0.99 * len(values) and values.max() - values.min() < 1.5 * n_distinct
+    counter = n_distinct >= 0.99 * len(known) and known.max() - known.min() < 1.5 * n_distinct
+    if TIME_NAME.search(str(column.name)):  # a spreadsheet stores a date as a count of days
+        counter = False
     return bool(counter or ID_NAME.search(str(column.name)) or ROW_NAME.search(str(column.name)))
 
 
@@ -50,8 +57,8 @@ def share_explained(column: Array, y: Array, n_classes: int) -> float:
     return float(1 - (error**2).sum() / spread) if target[cut:].std(axis=0).any() else 0.0
 
 
-def find_leaks(values: Array, names: list[str], y: Array, n_classes: int) -> list[Finding]:
-    shares = [share_explained(column, y, n_classes) for column in values.T]
+def find_leaks(X: Array, names: list[str], y: Array, n_classes: int) -> list[Finding]:
+    shares = [share_explained(column, y, n_classes) for column in X.T]
     return [
         Finding(
             "leak",
@@ -89,3 +96,49 @@ def find_rare_classes(y: Array, classes: list[str]) -> list[Finding]:
         "every fold is still scored on the full class list."
     )
     return [Finding("rare_class", message)] if rare else []
+
+
+def category_findings(column: pd.Series, asked_for: bool) -> list[Finding]:
+    """Spellings that were merged, and signs that a category is really something else."""
+    text, name = values.as_text(column), column.name
+    levels = values.spellings(text)
+    findings = []
+    if merged := [spelling for found in levels.values() if len(found) > 1 for spelling in found]:
+        findings.append(Finding("spelling", f"Merged spellings in {name!r}: {listing(merged)}."))
+    if len(levels) <= 20 or asked_for:
+        return findings
+    cells = values.present(text)
+    numeric = values.decimal_marks(values.bare_numbers(cells))[1]
+    if ID_NAME.search(str(name)):
+        advice = "If predictions are for new ones, use it as --group."
+        findings.append(Finding("repeated_id", f"{name!r} repeats its identifiers. {advice}"))
+    elif 0.5 < numeric.mean() < 1:
+        odd = listing(cells[~numeric].unique(), 3)
+        findings.append(Finding("mixed", f"{name!r} has numbers but is a category, for {odd}."))
+    return findings
+
+
+def find_free_text(cells: pd.DataFrame) -> list[Finding]:
+    """Columns of sentences, most of which occur once."""
+    names = []
+    for name, column in cells.iloc[:: max(1, len(cells) // 2000)].items():
+        text = values.present(values.as_text(column))
+        if text.nunique() > max(20, len(text) / 2) and text.str.count(" ").mean() >= 4:
+            names.append(name)
+    message = f"Free text in {listing(names)}: its words are not read, only whole repeated values."
+    return [Finding("free_text", message)] if names else []
+
+
+def find_unused_order(roles: dict[str, str]) -> list[Finding]:
+    dates = [name for name, role in roles.items() if role == "date"]
+    message = (
+        f"The folds ignore the order of {listing(dates)}, so models train on later rows than they "
+        "are scored on. If you will predict the future, run again with --time."
+    )
+    return [Finding("time_order", message)] if dates and "time" not in roles.values() else []
+
+
+def find_skipped(numbers: list[int], unit: str) -> list[Finding]:
+    where = ", ".join(map(str, sorted(numbers)[:10])) + (", ..." if len(numbers) > 10 else "")
+    message = f"Skipped as titles, totals or notes: {unit} {where}."
+    return [Finding("layout", message)] if numbers else []

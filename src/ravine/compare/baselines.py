@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from ravine.compare.contenders import Contender, Params, as_codes
+from ravine.compare.interface import Contender, Params, as_codes
 
 
 class Constant(Contender):

@@ -12,8 +12,8 @@ import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 
-from ravine.compare.contenders import Contender, Inner, Params, predict
 from ravine.compare.folds import Split
+from ravine.compare.interface import Contender, Inner, Params, predict
 from ravine.compare.metrics import METRICS, Array
 
 Result = dict[str, Any]  # what was measured, or {"error": reason}

@@ -62,6 +62,17 @@ def forward_folds(times: Array, n_folds: int) -> list[Split]:
     ]
 
 
+def new_groups_only(split: Split, groups: Array) -> Split:
+    """Score only the rows whose group has no row in training."""
+    test = split.test[~np.isin(groups[split.test], groups[split.train])]
+    if not len(test):
+        raise CompareError(
+            "--group with --time scores the groups that are new in each period, and some period "
+            "has none; to predict later rows of the same groups, use --time alone"
+        )
+    return Split(split.train, test)
+
+
 def nested_folds(
     strata: Array,
     n_folds: int,
@@ -72,11 +83,14 @@ def nested_folds(
     """The outer folds, and inner folds of the same kind within each one's training rows.
 
     The list of inner folds has one more entry, over all rows, for choosing the final settings.
+    With both `groups` and `times`, folds go forward in time and score only groups that are new.
     """
 
     def split(rows: Array, count: int) -> list[Split]:
         if times is not None:
             splits = forward_folds(times[rows], count)
+            if groups is not None:
+                splits = [new_groups_only(split, groups[rows]) for split in splits]
         elif groups is not None:
             splits = grouped_folds(strata[rows], groups[rows], count, seed)
         else:

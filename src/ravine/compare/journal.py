@@ -12,6 +12,7 @@ from ravine.compare.errors import CompareError
 from ravine.compare.fitting import Job, Result
 
 JOURNAL, RESULTS, REPORT = "trials.jsonl", "results.json", "report.html"
+OWN = "ravine"  # the name of a version in the settings, and of a library in the jobs
 
 
 class Journal:
@@ -20,6 +21,7 @@ class Journal:
     def __init__(self, file: BinaryIO | None = None) -> None:
         self.file = file
         self.results: dict[str, Result] = {}
+        self.settings: dict[str, Any] = {}
         self.unwritten_settings: dict[str, Any] | None = None
 
     def find(self, job: Job) -> Result | None:
@@ -36,17 +38,26 @@ class Journal:
             self.file.write(json.dumps(entry).encode() + b"\n")
             self.file.flush()
 
-    def load(self, path: Path) -> dict[str, Any]:
-        """Read what earlier runs recorded, and return the settings that they used."""
+    def adopt(self, settings: dict[str, Any]) -> None:
+        """Go on under `settings`. Another version of Ravine redoes its own booster's fits."""
+        if settings.get(OWN) != self.settings.get(OWN):
+            self.results = {
+                key: result
+                for key, result in self.results.items()
+                if json.loads(key)["library"] != OWN
+            }
+        self.settings |= settings
+
+    def load(self, path: Path) -> None:
+        """Read the settings and results that earlier runs recorded."""
         assert self.file is not None
         self.file.seek(0)
         *lines, torn = self.file.read().split(b"\n")
-        settings: dict[str, Any] = {}
         for number, line in enumerate(lines, start=1):
             try:
                 entry = json.loads(line)
                 if number == 1 or "settings" in entry:
-                    settings |= entry["settings"]
+                    self.adopt(dict(entry["settings"]))
                 elif "error" not in entry["result"]:
                     self.results[Job(**entry["job"]).key] = entry["result"]
             except (ValueError, KeyError, TypeError):
@@ -54,7 +65,6 @@ class Journal:
                     f"line {number} of {path} is damaged; delete that line or use another --out"
                 ) from None
         self.file.truncate(self.file.tell() - len(torn))  # a kill can cut the last line short
-        return settings
 
 
 @contextmanager
@@ -71,19 +81,21 @@ def open_journal(out: Path | None, settings: dict[str, Any]) -> Iterator[Journal
     with path.open("a+b") as file:
         lock(file, out)
         journal = Journal(file)
-        earlier = journal.load(path)
+        journal.load(path)
+        earlier = journal.settings
         changes = [
             "the data or its columns' roles" if key == "data" else f"{key} was {earlier[key]}"
             for key, value in settings.items()
-            if earlier.get(key, value) != value
+            if key != OWN and earlier.get(key, value) != value
         ]
         if changes:
             raise CompareError(
                 f"{out} holds a different comparison (changed: {'; '.join(changes)}); "
                 "use another --out, or delete that folder to start again"
             )
-        if settings.keys() - earlier.keys():
+        if earlier | settings != earlier:
             journal.unwritten_settings = settings
+        journal.adopt(settings)
         try:
             yield journal
         finally:

@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,7 +16,8 @@ from ravine.compare.errors import CompareError, find_name, listing, plain, requi
 MIN_ROWS, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 30, 1_000_000, 2_000, 20_000_000
 MAX_MEGABYTES = 500
 TOP = 100  # how many rows to look at for the separator and the header
-TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum:?", re.IGNORECASE)
+TOTAL = r"(?:grand |sub ?|sous-)?totaa?l[est]?|(?:zwischen|gesamt)?(?:summe|ergebnis)|gesamt|suma?"
+SUMMARY = re.compile(rf"(?i)({TOTAL}|count|average|mean|median|minimum|maximum):?")
 
 Rows = dict[int, list[str]]  # by line number
 
@@ -26,7 +28,7 @@ class Sheet:
 
     cells: pd.DataFrame
     separator: str | None = None
-    notes: list[str] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)  # titles, totals and notes
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
@@ -54,7 +56,7 @@ def read_sheet(
     if path.suffix.lower() in (".parquet", ".pq"):
         return read_parquet(path)
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return find_table(read_workbook(path, sheet), target, "row")
+        return find_table(read_workbook(path, target, sheet), target, "row")
     rows, separator = read_delimited(path, encoding or "utf-8")
     table = find_table(rows, target, "line")
     table.separator = separator
@@ -83,7 +85,7 @@ def read_parquet(path: Path) -> Sheet:
     return from_frame(frame.reset_index(named) if named else frame)
 
 
-def read_workbook(path: Path, sheet: str | None) -> Rows:
+def read_workbook(path: Path, target: str, sheet: str | None) -> Rows:
     require(["python_calamine"], "compare")
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -94,12 +96,20 @@ def read_workbook(path: Path, sheet: str | None) -> Rows:
     except CalamineError as error:
         raise CompareError(f"cannot read {path} as a workbook: {error}") from error
     tables = [name for name in names if sheets[name].height > MIN_ROWS and sheets[name].width > 1]
+    tops = {name: sheets[name].to_python(nrows=TOP) for name in tables}
+    tables = [name for name in tables if heads(target, tops[name], sheets[name].height)] or tables
     if len(tables) > 1:
         raise CompareError(f"{path} has tables in sheets {listing(tables)}; choose with --sheet")
     chosen = sheets[tables[0] if tables else max(names, key=lambda name: sheets[name].height)]
     check_size(chosen.height - TOP, chosen.width)
     rows = enumerate(chosen.to_python(), start=chosen.start[0] + 1 if chosen.start else 1)
     return {number: [cell_text(cell) for cell in row] for number, row in rows}
+
+
+def heads(target: str, top: list[list[Any]], height: int) -> bool:
+    """Whether one of a sheet's first rows names the target, with a table's worth of rows below."""
+    cells = (cell for row in top[: height - MIN_ROWS] for cell in row)
+    return any(plain(cell_text(cell)) == plain(target) for cell in cells)
 
 
 def cell_text(cell: object) -> str:
@@ -173,9 +183,7 @@ def find_table(rows: Rows, target: str, unit: str) -> Sheet:
     used = [place for place, name in enumerate(header) if name.strip() or any(cells[place])]
     names = unique_names([name.strip() for name in header])
     skipped = sorted(rows.keys() - body.keys() - {top})
-    where = ", ".join(map(str, skipped[:10])) + (", ..." if len(skipped) > 10 else "")
-    notes = [f"Skipped as titles, totals or notes: {unit} {where}."] if skipped else []
-    return Sheet(cells[used].set_axis([names[p] for p in used], axis="columns"), notes=notes)
+    return Sheet(cells[used].set_axis([names[p] for p in used], axis="columns"), skipped=skipped)
 
 
 def header_number(rows: Rows, target: str) -> int:
@@ -191,9 +199,10 @@ def header_number(rows: Rows, target: str) -> int:
 def is_footer(row: list[str], body: Rows, width: int) -> bool:
     """Whether the last row is a lone note, or has a label like "Total" that no other row has."""
     cells = filled(row)
-    if TOTAL.fullmatch(cells[0]):
+    if SUMMARY.fullmatch(cells[0]):
         return sum(filled(other)[0] == cells[0] for other in body.values()) == 1
-    return len(row) == 1 and width > 1
+    padded_note = len(cells) == 1 and width > 2 and re.search(r"[^\W\d]:? ", cells[0])
+    return bool(padded_note) or (len(row) == 1 and width > 1)
 
 
 def unique_names(names: list[str]) -> list[str]:

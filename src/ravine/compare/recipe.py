@@ -1,7 +1,7 @@
 """Code to paste that rebuilds a tuned model. The user's text enters it only through `repr`."""
 
-from ravine.compare.contenders import Contender, Params
 from ravine.compare.data import Data
+from ravine.compare.interface import Contender, Params
 
 
 def recipe(contender: Contender, params: Params, data: Data, file: str | None) -> str:

@@ -26,7 +26,7 @@ class Comparison:
 
     Attributes:
         record: The content of `results.json`.
-        trials: One row for each fit: library, stage, fold, inner, trial, params, score,
+        trials: One row for each fit, with its library, stage, fold, inner, trial, params, score,
             rounds, seconds and error. A trial's score is a validation score.
         data: The prepared table.
     """
@@ -42,7 +42,7 @@ class Comparison:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """One row for each library and baseline: held-out score, interval and times."""
+        """The held-out score, interval and times, with a row for each library and baseline."""
         times = ("fit_seconds", "predict_seconds", "search_seconds")
         rows = {
             name: [
@@ -58,7 +58,7 @@ class Comparison:
 
     @property
     def fold_scores(self) -> pd.DataFrame:
-        """Held-out scores: a row for each outer fold, a column for each library and baseline."""
+        """Held-out scores, with a row for each fold and a column for each library and baseline."""
         return fold_table(self.entries)
 
     @property
@@ -79,7 +79,7 @@ class Comparison:
 
     @property
     def findings(self) -> pd.DataFrame:
-        """The audit: a `kind` and a `message` for each finding."""
+        """The audit, with a `kind` and a `message` for each finding."""
         return pd.DataFrame(self.record["audit"], columns=["kind", "message"])
 
     @property

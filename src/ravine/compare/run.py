@@ -1,7 +1,6 @@
 """A whole comparison, from the table to the files."""
 
 import hashlib
-import math
 import uuid
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -10,25 +9,31 @@ from typing import Any
 
 import cloudpickle
 import joblib
-import numpy as np
 import pandas as pd
 
 from ravine.compare import environment
-from ravine.compare.baselines import BASELINES
-from ravine.compare.contenders import LIBRARIES, Contender
 from ravine.compare.data import Data, prepare
-from ravine.compare.errors import CompareError, find_name, require
+from ravine.compare.errors import find_name
 from ravine.compare.fitting import Study
-from ravine.compare.folds import INNER_FOLDS, nested_folds, size_ratio
+from ravine.compare.folds import INNER_FOLDS, size_ratio
+from ravine.compare.interface import Contender
 from ravine.compare.journal import REPORT, RESULTS, open_journal, write_whole
 from ravine.compare.metrics import METRICS
 from ravine.compare.results import Comparison, summarise
+from ravine.compare.rules import (
+    FOLDS,
+    MAX_ROUNDS,
+    TRIALS,
+    check_installed,
+    check_numbers,
+    choose_contenders,
+    fold_kind,
+    make_study,
+)
 from ravine.compare.search import Budget, Pool
 from ravine.compare.stages import run_stages
 from ravine.compare.terminal import Progress, describe_data
 from ravine.compare.workers import local_pool
-
-TRIALS, FOLDS, MAX_ROUNDS = 12, 5, 500
 
 
 def compare(
@@ -92,91 +97,6 @@ def compare(
             write_whole(folder / RESULTS, comparison.to_json())
             write_whole(folder / REPORT, comparison.to_html())
     return comparison
-
-
-def check_numbers(
-    trials: int | None,
-    budget: float | None,
-    folds: int,
-    max_rounds: int,
-    seed: int,
-    jobs: int | None,
-    timeout: float | None,
-) -> None:
-    if trials is not None and budget is not None:
-        raise CompareError("use --trials or --budget, not both")
-    limits = {
-        "trials": (trials, 1, 10_000),
-        "folds": (folds, 2, 100),
-        "max-rounds": (max_rounds, 1, 100_000),
-        "seed": (seed, 0, 2**31 - 1),
-        "jobs": (jobs, 1, 1024),
-    }
-    for name, (value, low, high) in limits.items():
-        if value is not None and not low <= value <= high:
-            raise CompareError(f"--{name} must be from {low} to {high:,}, not {value}")
-    for name, seconds in {"budget": budget, "timeout": timeout}.items():
-        if seconds is not None and not 0 < seconds < math.inf:
-            raise CompareError(f"--{name} must be a positive number of seconds, not {seconds:g}")
-
-
-def choose_contenders(libraries: Sequence[str | Contender] | None) -> dict[str, Contender]:
-    """The libraries asked for, in the usual order, then any contenders of the caller's own."""
-    if libraries is None:
-        return dict(LIBRARIES)
-    entries = [libraries] if isinstance(libraries, str) else libraries
-    wanted = [part for entry in entries if isinstance(entry, str) for part in entry.split(",")]
-    names = {find_name(name, LIBRARIES, "library") for name in wanted}
-    chosen = {name: contender for name, contender in LIBRARIES.items() if name in names}
-    chosen |= {entry.name: entry for entry in entries if isinstance(entry, Contender)}
-    if not any(contender.eligible for contender in chosen.values()):
-        raise CompareError("--libraries needs an established library: Ravine is only a reference")
-    return chosen
-
-
-def check_installed(contenders: dict[str, Contender], report: bool, cluster: bool) -> None:
-    modules = [contender.module for contender in contenders.values()]
-    require(modules + (["jinja2", "matplotlib"] if report else []), "compare")
-    require(["distributed"] if cluster else [], "dask")
-
-
-def make_study(
-    data: Data,
-    contenders: dict[str, Contender],
-    metric: str | None = None,
-    folds: int = FOLDS,
-    seed: int = 0,
-    max_rounds: int = MAX_ROUNDS,
-) -> Study:
-    """Fix the folds and the rules, refusing those under which a score would be undefined."""
-    n_classes = len(data.classes)
-    metric = metric or ("log_loss" if n_classes else "rmse")
-    if METRICS[metric].for_classes != bool(n_classes):
-        raise CompareError(f"the metric {metric} does not suit a {data.task} task")
-    if len(data.y) < 3 * folds:
-        raise CompareError(f"{len(data.y)} rows are too few for {folds} folds")
-    strata = data.y if n_classes else np.zeros(len(data.y), dtype=int)
-    outer, inner = nested_folds(strata, folds, seed, data.groups, data.times)
-    for train, test in [*outer, *(split for splits in inner for split in splits)]:
-        if not len(test) or len(train) < 4:
-            raise CompareError(
-                f"a fold has too few rows: {len(train)} to fit, {len(test)} to score"
-            )
-        if np.ptp(data.y[train]) == 0 or (metric == "auc" and np.ptp(data.y[test]) == 0):
-            raise CompareError(
-                "the target has only one value in some fold: the other values are too rare, or "
-                "confined to one group or period; add rows or use fewer --folds"
-            )
-    everyone = contenders | BASELINES
-    return Study(data.X, data.y, n_classes, metric, outer, inner, everyone, seed, max_rounds)
-
-
-def fold_kind(data: Data) -> str:
-    if data.times is not None:
-        return "forward-in-time"
-    if "group" in data.roles.values():
-        return "grouped"
-    return "stratified" if data.classes else "shuffled"
 
 
 def fingerprint(data: Data) -> str:

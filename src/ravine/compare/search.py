@@ -15,9 +15,9 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ravine.compare.contenders import Params
 from ravine.compare.fitting import Job, Result, Study
 from ravine.compare.folds import INNER_FOLDS
+from ravine.compare.interface import Params
 from ravine.compare.journal import Journal
 from ravine.compare.metrics import METRICS
 

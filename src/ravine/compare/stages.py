@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from ravine.compare.contenders import Params
 from ravine.compare.fitting import Job, Result, Study
+from ravine.compare.interface import Params
 from ravine.compare.journal import Journal
 from ravine.compare.search import (
     Budget,

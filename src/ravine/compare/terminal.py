@@ -7,7 +7,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ravine.compare.data import FEATURE_ROLES, Data
+from ravine.compare.columns import FEATURE_ROLES
+from ravine.compare.data import Data
 from ravine.compare.fitting import Job, Result
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types as dtypes
 
+from ravine.compare.calendars import MONTH, lacks_years, respell
 from ravine.compare.errors import CompareError
 from ravine.compare.reading import cell_text
 
@@ -21,13 +22,16 @@ NUMBER = {
 }
 CLOCK = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
 AND_TIME = rf"(,?[ T]{CLOCK}.*)?"
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY_AND_MONTH = rf"(\d\d?[/-]\d\d?[/-](\d\d)?\d\d|\d\d?\.\d\d?\.\d{{4}}|\d\d\.\d\d\.\d\d){AND_TIME}"
 DATE = (
-    rf"(?i){DAY_AND_MONTH}|(\d{{4}}[/.-]\d\d?[/.-]\d\d?|(19|20)\d\d-(0[1-9]|1[0-2])|([a-z]+,? )?"
-    rf"(\d\d?(st|nd|rd|th|\.)?[ -]?{MONTH}|{MONTH} \d\d?(st|nd|rd|th)?),?[ -]?(\d\d)?\d\d"
-    rf"|{MONTH}[ -]\d{{4}}){AND_TIME}"
+    rf"(?i){DAY_AND_MONTH}|(\d{{4}}[/.-]\d\d?[/.-]\d\d?|(19|20)\d\d-(0[1-9]|1[0-2])|"
+    rf"(\d\d?(st|nd|rd|th|\.)?[ -]?{MONTH}|{MONTH} \d\d?(st|nd|rd|th)?),?[ -]?(\d\d)?\d\d)"
+    + AND_TIME
 )
+CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|Rs\.?"
+UNIT = rf"^-?((?:{CURRENCY}) ?)?-?[\d.,]+( ?[%$€£¥₹]| [^\d\s]{{1,10}}|[A-Za-z°]{{1,4}})?$"
+# Beside bare numbers, these change the value: 2A is not 2, and 1.2 k is not 1.2.
+ALL_OR_NONE = r"(?i)[a-z°]+| (k|m|mm|mn|b|bn|mio\.?|mrd\.?|thousand|million|billion)"
 MOSTLY = 0.9  # a column with this share of numbers or dates is meant to hold nothing else
 
 
@@ -80,12 +84,16 @@ def bare_numbers(text: pd.Series) -> pd.Series:
     if text.str.fullmatch(r"[-+0-9.,eE]*").all() and not text.str.endswith("-").any():
         return text
     text = text.str.replace("−", "-").str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True)
+    text = text.str.replace(rf"^((?:{CURRENCY}) ?)\((.*\d)\)$", r"-\1\2", regex=True)
+    text = text.str.replace(rf"^((?:{CURRENCY}) ?)-$|^-( ?(?:{CURRENCY}))$", "0", regex=True)
     text = text.str.replace(r"^([^-]*\d)-$", r"-\1", regex=True)
     text = text.str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True)
     text = text.str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True)  # matches cannot overlap
     sample = text.iloc[:: max(1, len(text) // 200)]
-    units = sample.str.extract(r"^-?([$€£¥₹] ?)?-?[\d.,]+( ?[%$€£¥₹]| [^\d\s]{1,10})?$").stack()
+    units = sample.str.extract(UNIT).stack()
     for unit in units.dropna().mode()[:1]:  # one unit only: 5 kg beside 5 lb is not a number
+        if re.fullmatch(ALL_OR_NONE, unit) and text.str.fullmatch(r"[-\d.,]*[1-9][\d.,]*").any():
+            continue
         text = text.str.replace(rf"^(-?){re.escape(unit)}", r"\1", regex=True)
         text = text.str.removesuffix(unit)
     return text
@@ -145,14 +153,19 @@ def as_numbers(text: pd.Series, style: Style) -> pd.Series:
     marked = numbers.str.contains("[.,]")
     if len(marks) == 2 and marked.any() and style.decimal is None:
         raise refuse(cells[marked], "may have a decimal or a thousands mark; use --decimal . or ,")
+    return parse_numbers(numbers, marks, style).reindex(text.index)
+
+
+def parse_numbers(numbers: pd.Series, marks: list[str], style: Style) -> pd.Series:
+    """Bare numbers, all of which fit each of the decimal `marks`."""
     decimal = style.decimal if style.decimal in marks else marks[0]
     numbers = numbers.str.replace("," if decimal == "." else ".", "", regex=False)
     parsed = numbers.str.replace(",", ".", regex=False).to_numpy(object).astype(float)
-    return pd.Series(parsed, index=cells.index, name=text.name).reindex(text.index)
+    return pd.Series(parsed, index=numbers.index, name=numbers.name)
 
 
 def as_dates(text: pd.Series, style: Style) -> pd.Series:
-    cells = present(text)
+    cells = respell(present(text))
     orders, unordered = date_orders(cells), cells.str.fullmatch(DAY_AND_MONTH)
     if not orders:
         raise refuse(cells[unordered], "starts a column that mixes day-first and month-first dates")
@@ -166,7 +179,10 @@ def as_dates(text: pd.Series, style: Style) -> pd.Series:
                 cells[rest], format="mixed", dayfirst=first, errors="coerce", utc=True
             ).dt.as_unit("us")
     if dates.isna().any():
-        raise refuse(cells[dates.isna()], "is not a date like the rest; correct it, or use --drop")
+        odd = present(text)[dates.isna()]
+        raise refuse(odd, "is not a date like the rest; correct it, or use --drop")
+    # Left to itself, the parser puts a two-digit year within 50 years of today.
+    dates[(dates.dt.year >= 2050) & ~cells.str.contains(r"\d{4}")] -= pd.DateOffset(years=100)
     return dates.reindex(text.index)
 
 
@@ -188,7 +204,7 @@ def kind_of(text: pd.Series) -> str:
     few_strays = fits.mean() >= MOSTLY or numbers[~fits].nunique() <= 3
     if not codes and (fits.all() or (few_strays and numbers[fits].nunique() > 20)):
         return "number"
-    if cells.str.fullmatch(DATE).mean() >= MOSTLY:
+    if respell(cells).str.fullmatch(DATE).mean() >= MOSTLY and not lacks_years(cells):
         return "date"
     return "clock" if cells.str.fullmatch(CLOCK).all() else "category"
 

@@ -40,6 +40,7 @@ def reach_verdict(
     titles = [libraries[name]["title"] for name in best]
     cautions += possible_cost(study, libraries, differences, best, recommended)
     cautions += unbeaten_rivals(study, libraries[recommended], baselines)
+    cautions += cut_short(study, libraries)
     sentence = verdict_sentence(titles, libraries[recommended]["title"], len(fit_seconds))
     return {"best": best, "recommended": recommended, "sentence": sentence, "cautions": cautions}
 
@@ -68,6 +69,18 @@ def possible_cost(
         f"{libraries[leader]['title']} scored better than {libraries[recommended]['title']} by "
         f"{gap:.2g}. That may be chance, but a true gap of up to {widest:.2g} is not ruled out."
     ]
+
+
+def cut_short(study: Study, libraries: Entries) -> list[str]:
+    """A library that was still improving at the last round has not shown its best."""
+    titles = [
+        entry["title"]
+        for name, entry in libraries.items()
+        if entry["params"]
+        and entry["params"][study.contenders[name].rounds] >= 0.95 * study.max_rounds
+    ]
+    limit = f"Still improving near the limit of {study.max_rounds:,} rounds"
+    return [f"{limit}: {', '.join(titles)}. Try a larger --max-rounds."] if titles else []
 
 
 def unbeaten_rivals(study: Study, entry: dict[str, Any], baselines: Entries) -> list[str]:
