@@ -45,12 +45,42 @@ def test_a_later_table_is_matched_by_name_and_value():
 
 
 @pytest.mark.parametrize(
+    ("training", "later", "codes"),
+    [
+        (["1", "2-10"], [1, 7], [0, NAN]),
+        (["1", "2-10"], [1.0, None], [0, NAN]),
+        ([1, "2-10"], ["1", "2-10"], [0, 1]),
+        (pd.Categorical([1, 2]), ["2", "3+"], [1, NAN]),
+        (["False", "True", "maybe"], [True, False], [1, 0]),
+        (["01234", "x"], ["1234", "x"], [NAN, 1]),
+    ],
+)
+def test_a_level_survives_being_typed_afresh(training, later, codes):
+    _, schema = read_table(pd.DataFrame({"x": training}))
+    assert_array_equal(read_table(pd.DataFrame({"x": later}), schema)[0][:, 0], codes)
+
+
+def test_a_number_that_fits_two_levels_is_refused():
+    _, schema = read_table(pd.DataFrame({"x": ["01234", "1234"]}))
+    with pytest.raises(ValueError, match=r"'01234', '1234'\. Read the column as text"):
+        read_table(pd.DataFrame({"x": [1234]}), schema)
+
+
+def test_dates_may_come_back_as_iso_text_but_not_as_ambiguous_text():
+    _, schema = read_table(pd.DataFrame({"x": pd.to_datetime(["2024-01-31"])}))
+    values, _ = read_table(pd.DataFrame({"x": ["1970-01-02", None]}), schema)
+    assert_array_equal(values[:, 0], [86400, NAN])
+    with pytest.raises(ValueError, match="was a date"):
+        read_table(pd.DataFrame({"x": ["01/02/2024"]}), schema)
+
+
+@pytest.mark.parametrize(
     ("later", "message"),
     [
         (FRAME[["n"]], "lacks.*'level'"),
         (FRAME.assign(extra=1), "not fitted on: 'extra'"),
         (FRAME.assign(n="text"), "'n' was a number"),
-        (FRAME.assign(level=[0, 1]), "Text and numbers never match"),
+        (FRAME.assign(level=[0, 1]), "Words and numbers never match"),
         (FRAME[["n", "n", "level"]], "more than one column named 'n'"),
         (FRAME[:0], "empty"),
         (np.zeros((2, 3)), "3 features"),

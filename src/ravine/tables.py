@@ -1,6 +1,7 @@
 """The input contract: arrays, sparse matrices and data frames in; numbers and a schema out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -243,6 +244,9 @@ def _read_column(column: pd.Series, schema: Schema, feature: int) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     kind = _kind(column)
+    if (kind, schema.kinds[feature]) == (CATEGORY, DATE):  # as a CSV file gives dates back
+        with suppress(ValueError, TypeError):
+            column, kind = pd.to_datetime(column, format="ISO8601", utc=True), DATE
     if kind != schema.kinds[feature]:
         if column.isna().all():
             return np.nan
@@ -262,10 +266,50 @@ def _read_column(column: pd.Series, schema: Schema, feature: int) -> Any:
 def _read_levels(column: pd.Series, schema: Schema, feature: int) -> NDArray[np.float64]:
     places, found = _factorize(column)
     known, codes = schema.levels[feature], schema.codes[feature]
-    text_in_training = {isinstance(level, str) for level in known[:1] + known[-1:]}
-    if found and known and text_in_training.isdisjoint(isinstance(v, str) for v in found):
-        raise ValueError(
-            f"Column {schema.name(feature)!r} had levels such as {known[0]!r} in training, but "
-            f"now holds values such as {found[0]!r}. Text and numbers never match: convert it."
-        )
+    if unseen := [level for level in found if level not in codes]:
+        if known and len(unseen) == len(found):
+            _check_comparable(unseen, known, schema.name(feature))
+        codes = codes | _retyped_codes(unseen, known, schema.name(feature))
     return np.array([*(codes.get(level, np.nan) for level in found), np.nan])[places]
+
+
+def _check_comparable(unseen: list[Level], known: Sequence[Level], name: str) -> None:
+    """Refuse numbers where there were only words, and the reverse: one of them is encoded."""
+    for numbers, words in ((unseen, known), (known, unseen)):
+        if not any(isinstance(level, str) for level in numbers) and all(
+            isinstance(_as_number(level), str) for level in words
+        ):
+            raise ValueError(
+                f"Column {name!r} had levels such as {known[0]!r} in training, but now holds "
+                f"values such as {unseen[0]!r}. Words and numbers never match: convert it."
+            )
+
+
+def _retyped_codes(unseen: list[Level], known: Sequence[Level], name: str) -> dict[Level, int]:
+    """Match the number 1 with the level "1", and the reverse.
+
+    pandas types each file's columns afresh, so "1" is text beside "2-10" and a number without it.
+    """
+    is_text = {isinstance(level, str) for level in unseen}
+    others = [(c, level) for c, level in enumerate(known) if is_text != {isinstance(level, str)}]
+    alike: dict[tuple[bool, Level], list[int]] = {}
+    for code, level in others:
+        alike.setdefault((isinstance(level, str), _as_number(level)), []).append(code)
+    matches = {v: alike.get((not isinstance(v, str), _as_number(v)), []) for v in unseen}
+    for level, codes in matches.items():
+        if len(codes) > 1:
+            raise ValueError(
+                f"Column {name!r} holds the number {level!r}, which could be any of the levels "
+                f"{_listing([str(known[code]) for code in codes])}. Read the column as text."
+            )
+    return {level: codes[0] for level, codes in matches.items() if codes}
+
+
+def _as_number(level: Level) -> Level:
+    """The number that a level spells, or else the level."""
+    if not isinstance(level, str):
+        return level
+    for parse in (int, float):
+        with suppress(ValueError):
+            return parse(level)
+    return {"true": True, "false": False}.get(level.lower(), level)
