@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ravine.tables import Schema
 
-FORMAT = 1
+FORMAT = 2  # 2 added the two-valued columns of a descent model
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 

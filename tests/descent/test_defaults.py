@@ -66,6 +66,12 @@ CLASSIFICATIONS = {
 }
 
 
+def standardised(X):
+    X = np.asarray(X, dtype=float)
+    two_valued = [len(np.unique(column)) == 2 for column in X.T]
+    return (X - X.mean(axis=0)) / np.where(two_valued, np.ptp(X, axis=0), X.std(axis=0))
+
+
 def excess_error(model, X, y):
     best = LinearRegression().fit(scale(X), y).predict(scale(X))
     return mean_squared_error(y, model.predict(X)) / mean_squared_error(y, best) - 1
@@ -80,7 +86,7 @@ def test_within_one_per_cent_of_least_squares(name):
 @pytest.mark.parametrize("name", CLASSIFICATIONS)
 def test_within_one_per_cent_of_logistic_regression(name):
     X, y = CLASSIFICATIONS[name]()
-    model, Z = DescentClassifier(random_state=0).fit(X, y), scale(np.asarray(X, dtype=float))
+    model, Z = DescentClassifier(random_state=0).fit(X, y), standardised(X)
     peer = LogisticRegression(C=1 / (len(y) * model.l2), solver="newton-cg", tol=1e-9).fit(Z, y)
     best = log_loss(y, peer.predict_proba(Z))
     assert log_loss(y, model.predict_proba(X)) == pytest.approx(best, rel=0.01)

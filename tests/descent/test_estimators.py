@@ -230,6 +230,8 @@ def test_a_loaded_model_carries_on_exactly(data, targets, settings, tmp_path):
         ("state", "step", -1),
         ("units", "features", None),
         ("units", "features", (1.0, np.zeros(3), np.ones(3))),
+        ("units", "pairs", np.zeros((3, 2))),
+        ("units", "pairs", np.full((12, 2), np.inf)),
         ("units", "target", (1.0, np.zeros(1), -np.ones(1))),
     ],
 )

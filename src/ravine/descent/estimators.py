@@ -13,10 +13,11 @@ from ravine.descent.gradients import Loss
 from ravine.descent.loop import State
 from ravine.descent.objective import drop_unweighted
 from ravine.descent.orders import make_seed
-from ravine.descent.progress import Progress, Units
+from ravine.descent.progress import Progress
 from ravine.descent.settings import Parameters, make_loss
 from ravine.descent.table import frozen
 from ravine.descent.training import Trainer
+from ravine.descent.units import Units
 from ravine.losses import REGRESSION_LOSSES, SOFTMAX, Floats, class_probabilities
 from ravine.storage import SavedEstimator
 from ravine.tables import Matrix, Schema, read_numbers
@@ -63,10 +64,11 @@ class _Descent(Parameters, SavedEstimator):
             units = Units(*mode)
         X = X.tocsr() if sparse.issparse(X) else frozen(X)
         with np.errstate(over="ignore", invalid="ignore"):
-            units = units.including(X, y, weight, loss, schema)
+            before, units = units, units.including(X, y, weight, loss, schema)
+            units.carry_over(state, before)
             trainer = Trainer(self, X, units.table(X, y, weight), loss, state)
             if streaming:
-                trainer.partial_fit(units.mean_square_target)
+                trainer.partial_fit(units.mean_square_target, units.typical_square(X.shape[1]))
                 epochs = 1
             else:
                 if all(mode):
@@ -101,7 +103,8 @@ class DescentRegressor(RegressorMixin, _Descent):
     """Linear regression by gradient descent: full-batch, mini-batch or one row at a time.
 
     It minimises the mean loss plus ½ ``l2`` ‖θ‖². With ``standardize=True`` the learning
-    rate, ``l2`` and ``delta`` apply to standardised columns and a standardised target.
+    rate, ``l2`` and ``delta`` apply to standardised columns and a standardised target. A column
+    that takes just two values is scaled by the gap between them.
 
     Args:
         loss: "squared", or "huber", which is linear beyond an error of ``delta``.

@@ -88,7 +88,7 @@ class Trainer:
         self._check_result(before, after)
         return self.state.step // self.per_epoch
 
-    def partial_fit(self, mean_square_target: float) -> None:
+    def partial_fit(self, mean_square_target: float, typical_square: float) -> None:
         """Take one pass over a chunk of a stream."""
         settings = self.settings
         if settings.schedule in ("step", "cosine") and settings.period is None:
@@ -98,7 +98,7 @@ class Trainer:
         batch_size = self._batch_size(streaming=True)
         plan = self._plan(batch_size, "invscaling", 1)
         if settings.learning_rate == "auto" and settings.standardize:
-            plan = self._steady(plan)
+            plan = self._steady(plan, typical_square)
         self.loop = Loop(self.table, self.loss, plan, self.state)
         self.loop.run(math.ceil(self.n_rows / batch_size))
         self._check_chunk(mean_square_target)
@@ -172,15 +172,15 @@ class Trainer:
             return bottou_start(self.loss.l2)
         return self.curvature.rate(rule, batch_size)
 
-    def _steady(self, plan: Plan) -> Plan:
+    def _steady(self, plan: Plan, typical_square: float) -> Plan:
         """Keep one rate from chunk to chunk, so that all rows count alike, wherever it is safe.
 
-        That rate suits a typical standardised row, for which ‖z‖² is the number of columns.
+        That rate suits a typical standardised row, for which ‖z‖² is ``typical_square``.
         """
         schedule = plan.schedule
         if schedule.kind != INVSCALING or plan.batch_size > 1 or not self.heavy_ball:
             return plan
-        typical_row = self.curvature.bound(self.table.n_features + 1)
+        typical_row = self.curvature.bound(typical_square)
         safe = schedule.learning_rate * (self.state.step + 1) ** min(schedule.power, 1)
         rate = min((1 - plan.rule.momentum) / typical_row, safe)
         return plan._replace(schedule=schedule._replace(learning_rate=rate))
