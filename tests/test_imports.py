@@ -4,11 +4,16 @@ import ast
 import importlib.util
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src"
+FILES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted(SOURCE.glob("ravine/**/*.py"))
+}
 # A part may import from its own files and from the layers before its own.
 LAYERS = [
     {"compiled", "checks"},
@@ -16,7 +21,7 @@ LAYERS = [
     {"threads", "losses", "tables", "datasets"},
     {"storage", "targets"},
     {"descent", "boosting"},
-    {"__init__"},
+    {"ravine"},
     {"compare"},
     {"teaching"},
     {"course"},
@@ -24,37 +29,87 @@ LAYERS = [
     {"__main__"},
 ]
 LAYER = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
-OPTIONAL = {"matplotlib", "plotly", "IPython", "xgboost", "lightgbm", "catboost", "dask"}
+OPTIONAL = {"matplotlib", "plotly", "IPython", "xgboost", "lightgbm", "catboost"}
 
 
-def imported_names(path):
+def imported_names(source, package):
+    """Yield all that a file imports, inside functions and through ``import_module`` too."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module, names, level):
+                module = importlib.util.resolve_name("." * level + (module or ""), package)
+                yield from (f"{module}.{alias.name}" for alias in names)
+            case ast.Call(function, [ast.Constant(str(name)), *_]):
+                if ast.unparse(function).endswith(("import_module", "__import__")):
+                    yield importlib.util.resolve_name(name, package)
+
+
+def imports(module, source=None):
+    """Return the modules of Ravine, and the other packages, that a module imports."""
+    path, found = FILES[module], set()
     package = ".".join(path.relative_to(SOURCE).parts[:-1])
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+    for name in imported_names(source or path.read_text("utf-8"), package):
+        while "." in name and name not in FILES:
+            name = name.rpartition(".")[0]
+        found.add(name)
+    return found
 
 
-def part_of(name):
-    """Map `ravine.descent.rules` to `descent`, and `ravine.load` to `__init__`."""
-    part = name.removeprefix("ravine").lstrip(".").partition(".")[0]
-    return part if part in LAYER else "__init__"
+def part_of(module):
+    return module.removeprefix("ravine.").partition(".")[0]
 
 
+def in_core(module):
+    return LAYER[part_of(module)] <= LAYER["ravine"]
+
+
+def wrong_imports(module, source=None):
+    own, used = part_of(module), imports(module, source)
+    others = {part_of(name) for name in used & FILES.keys()} - {own}
+    upward = {part for part in others if LAYER[part] >= LAYER[own]}
+    return upward | (used & OPTIONAL if in_core(module) else set())
+
+
+@pytest.mark.parametrize("module", FILES)
+def test_imports_point_one_way(module):
+    assert part_of(module) in LAYER, "give it a place in LAYERS"
+    assert wrong_imports(module) == set()
+
+
+@pytest.mark.parametrize("start", ["", "def later(): "], ids=["at the top", "in a function"])
 @pytest.mark.parametrize(
-    "path", sorted(SOURCE.glob("ravine/**/*.py")), ids=lambda p: p.relative_to(SOURCE).as_posix()
+    ("statement", "blamed"),
+    [
+        ("from ravine.compare import compare", "compare"),
+        ("import ravine.boosting.gain as gain", "boosting"),
+        ("from ravine import teaching", "teaching"),
+        ("from ravine import load", "ravine"),
+        ("from ..cli import main", "cli"),
+        ("importlib.import_module('ravine.course')", "course"),
+        ("import matplotlib.pyplot", "matplotlib"),
+    ],
 )
-def test_imports_point_one_way(path):
-    own = path.relative_to(SOURCE).parts[1].removesuffix(".py")
-    assert own in LAYER, f"give {own} a place in LAYERS"
-    used = {part_of(name) for name in imported_names(path) if name.split(".")[0] == "ravine"}
-    assert {part for part in used - {own} if LAYER[part] >= LAYER[own]} == set()
+def test_a_wrong_import_is_noticed(start, statement, blamed):
+    assert wrong_imports("ravine.descent.rules", start + statement) == {blamed}
+
+
+def test_no_modules_of_the_core_import_each_other():
+    graph = {module: imports(module) & FILES.keys() for module in filter(in_core, FILES)}
+    assert set(TopologicalSorter(graph).static_order()) == graph.keys()  # or it names the cycle
+
+
+def test_the_core_imports_in_the_form_that_the_cache_follows():
+    """``compiled`` finds a file's callees by its lines that start "from ravine.module import"."""
+    for module in filter(in_core, FILES.keys() - {"ravine"}):
+        source = FILES[module].read_text("utf-8")
+        unseen = {name for name in imports(module) if f"\nfrom {name} import" not in source}
+        assert unseen & FILES.keys() == set(), module
 
 
 def test_the_core_loads_no_plotting_or_boosting_library():
     code = "import sys, ravine, ravine.datasets; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "ravine.datasets" in loaded
-    assert OPTIONAL & set(loaded) == set()
+    assert (OPTIONAL | {"dask"}) & set(loaded) == set()
