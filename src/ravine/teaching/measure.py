@@ -1,15 +1,12 @@
 """Error bars and timings for the book's experiments."""
 
 import platform
-import re
 import statistics
 import timeit
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import ArrayLike
 from scipy import stats
 
@@ -58,9 +55,8 @@ def median_seconds(function: Callable[[], object], repeats: int = 5) -> float:
 
 def hardware() -> str:
     """Describe this machine in one line, to print beside a timing."""
-    cpuinfo = Path("/proc/cpuinfo")  # on Linux, `platform` does not know the processor's name
-    model = cpuinfo.exists() and re.search(r"model name\s*: (.+)", cpuinfo.read_text())
-    processor = model[1] if model else platform.processor() or platform.machine()
-    return (
-        f"{processor}, {cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
-    )
+    from ravine.compare import environment  # slow to load, and most pages do without it
+
+    machine = environment.hardware()
+    system = platform.system()
+    return f"{machine['processor']}, {machine['cores']} cores, {system}, Python {machine['python']}"
