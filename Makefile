@@ -1,4 +1,4 @@
-# Every target sets up what it needs in .venv, from Python 3.11+ alone.
+# Every target sets up what it needs in .venv, from Python 3.11 to 3.14 alone.
 # To use an environment that is already active, such as conda's, add VENV= to the command.
 PYTHON ?= python3
 VENV ?= .venv
@@ -67,7 +67,7 @@ constraints:
 	rm -rf _build/pins
 
 $(VENV)/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Ravine needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("The book needs Python 3.11 to 3.14: try make PYTHON=python3.12")'
 	test -x $(BIN)pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

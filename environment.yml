@@ -14,7 +14,7 @@ dependencies:
   # The package
   - cloudpickle
   - joblib
-  - numba
+  - numba>=0.68,<0.70
   - numpy
   - pandas
   - scipy
@@ -29,6 +29,7 @@ dependencies:
   - jupyterlab
   - jupytext
   - matplotlib-base
+  - notebook  # for nbgrader; pip's would replace conda's JupyterLab
   - plotly
   - sphinx-book-theme=1.2.0
   - sympy
