@@ -16,7 +16,7 @@ FILES = {
 }
 # A part may import from its own files and from the layers before its own.
 LAYERS = [
-    {"compiled", "checks"},
+    {"compiled", "checks", "extras"},
     {"intrinsics"},
     {"threads", "losses", "tables", "datasets"},
     {"storage", "targets"},

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ravine.descent.objective import Objective
+from ravine.extras import needs
 from ravine.losses import Floats
 
 
@@ -22,10 +23,8 @@ class PartitionedObjective:
     """
 
     def __init__(self, X: Any, y: Any, loss: str = "squared", **settings: Any) -> None:
-        try:
+        with needs("dask"):
             import dask
-        except ImportError as error:
-            raise ImportError("This needs Dask: install Ravine with its 'dask' extra.") from error
         if "weight" in settings:
             raise ValueError("PartitionedObjective does not take weights.")
         X, y = _as_array(X), _as_array(y)

@@ -3,10 +3,19 @@
 Needs the ``book`` extra. ``import ravine`` does not import it.
 """
 
-from ravine.teaching.figures import show, slider
-from ravine.teaching.measure import Interval, hardware, interval, median_seconds, paired_difference
-from ravine.teaching.style import COLOURS, PALETTE, shades, use_style
-from ravine.teaching.text import show_source, show_table
+from ravine.extras import needs
+
+with needs("book"):
+    from ravine.teaching.figures import show, slider
+    from ravine.teaching.measure import (
+        Interval,
+        hardware,
+        interval,
+        median_seconds,
+        paired_difference,
+    )
+    from ravine.teaching.style import COLOURS, PALETTE, shades, use_style
+    from ravine.teaching.text import show_source, show_table
 
 __all__ = [
     "COLOURS",
