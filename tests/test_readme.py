@@ -19,7 +19,8 @@ def block(language, number=0):
 
 
 def commands(number):
-    return [shlex.split(line, comments=True) for line in block("bash", number).splitlines()]
+    lines = block("bash", number).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 def test_links_and_the_figure_lead_to_files():
