@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from ravine.cli import main
-from ravine.compare import reading, run, target
+from ravine.compare import environment, reading, report, run, target
+from ravine.compare.contenders import LIBRARIES
+from ravine.extras import install_advice
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +66,7 @@ def test_a_missing_extra_is_named(module, extra, capsys, monkeypatch):
         importlib.util, "find_spec", lambda n: None if n == module else find_spec(n)
     )
     assert main(["compare", "loans.csv", "--target", "default", "--scheduler", "nonsense://"]) == 1
-    assert f"pip install '.[{extra}]'" in capsys.readouterr().err
+    assert install_advice(extra) in capsys.readouterr().err
 
 
 def test_help_states_the_real_defaults_and_limits(capsys):
@@ -77,6 +79,16 @@ def test_help_states_the_real_defaults_and_limits(capsys):
         f"{reading.MAX_ROWS:,} rows, {reading.MAX_COLUMNS:,} columns, {reading.MAX_CELLS:,} cells, "
         f"{reading.MAX_MEGABYTES} MB, {target.MAX_CLASSES} classes"
     ) in text
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_every_library_has_its_help_its_mark_and_its_version(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["compare", "--help"])
+    assert name in capsys.readouterr().out
+    assert name in report.MARKS
+    module = LIBRARIES[name].module.partition(".")[0]
+    assert {"sklearn": "scikit-learn"}.get(module, module) in environment.versions()
 
 
 def test_the_script_is_installed():

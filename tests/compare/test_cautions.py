@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ravine.compare.verdict import grain, possible_cost, unbeaten_rivals
+from ravine.compare.verdict import grain, possible_cost, rough, unbeaten_rivals
 
 
 def study(metric):
@@ -42,3 +42,22 @@ def test_the_gap_not_ruled_out_is_the_far_end_of_the_interval():
     (caution,) = possible_cost(study("rmse"), libraries, pair, ["a", "b"], "b")
     assert "A scored better than B by 0.2." in caution
     assert "up to 0.7 " in caution
+
+
+@pytest.mark.parametrize(("gap", "text"), [(11_953_677, "12,000,000"), (0.00814, "0.0081")])
+def test_gaps_are_written_out(gap, text):
+    assert rough(gap) == text
+
+
+@pytest.mark.parametrize(
+    ("constant", "cautions"),
+    [
+        ([5, 5.1, 5.2], []),
+        ([2, 3, 9], ["A is not shown to beat the constant baseline, though it won on every fold."]),
+        ([0.5, 3, 9], ["A is not shown to beat the constant baseline."]),
+    ],
+)
+def test_an_unproven_win_is_told_apart_from_no_win(constant, cautions):
+    library = {"title": "A", "fold_scores": [1, 1, 1], "untuned": {"score": None}}
+    baselines = {"constant": {"score": 1, "fold_scores": constant}}
+    assert unbeaten_rivals(study("rmse"), library, baselines) == cautions

@@ -113,6 +113,7 @@ def test_a_real_difference_is_found(loans, inline):
 
 
 def test_the_targets_units_do_not_matter(loans, inline, quick):
+    loans["amount"], unit = loans["amount"].round(), 2**-30  # so that the change is exact
     usual = compare(loans, "amount", **quick).fold_scores
-    tiny = compare(loans.assign(amount=1 + loans["amount"] * 1e-9), "amount", **quick).fold_scores
-    np.testing.assert_allclose(tiny * 1e9, usual, rtol=0.01)  # rounding can flip a split
+    tiny = compare(loans.assign(amount=1 + loans["amount"] * unit), "amount", **quick).fold_scores
+    np.testing.assert_allclose(tiny / unit, usual, rtol=0.01)  # rounding can flip a split

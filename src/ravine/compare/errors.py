@@ -5,6 +5,8 @@ import importlib.util
 import re
 from collections.abc import Iterable
 
+from ravine.extras import install_advice
+
 
 class CompareError(ValueError):
     """The data or the settings rule out a fair comparison. The message is one line."""
@@ -16,7 +18,7 @@ def require(modules: Iterable[str], extra: str) -> None:
     if missing:
         raise CompareError(
             f"this needs the '{extra}' extra ({', '.join(missing)} not installed); "
-            f"in a checkout of Ravine, run: pip install '.[{extra}]'"
+            f"{install_advice(extra)}"
         )
 
 

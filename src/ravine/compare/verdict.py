@@ -8,7 +8,7 @@ import pandas as pd
 from ravine.compare.data import Data
 from ravine.compare.fitting import Study
 from ravine.compare.folds import size_ratio
-from ravine.compare.metrics import METRICS
+from ravine.compare.metrics import METRICS, Array
 from ravine.compare.statistics import choose, corrected_interval
 
 Entries = dict[str, dict[str, Any]]
@@ -67,8 +67,14 @@ def possible_cost(
     gap, widest = pair["difference"].abs().max(), pair[["low", "high"]].abs().to_numpy().max()
     return [
         f"{libraries[leader]['title']} scored better than {libraries[recommended]['title']} by "
-        f"{gap:.2g}. That may be chance, but a true gap of up to {widest:.2g} is not ruled out."
+        f"{rough(gap)}. That may be chance, but a true gap of up to {rough(widest)} is not "
+        "ruled out."
     ]
+
+
+def rough(value: float) -> str:
+    """Two significant figures, written out as the scores are: 12,000, not 1.2e+04."""
+    return f"{float(f'{value:.2g}'):,.12g}"
 
 
 def cut_short(study: Study, libraries: Entries) -> list[str]:
@@ -87,15 +93,18 @@ def unbeaten_rivals(study: Study, entry: dict[str, Any], baselines: Entries) -> 
     """Say so if the recommended library may not beat a baseline, or lost to its own defaults."""
     metric, cautions = METRICS[study.metric], []
 
+    def gains(rival: dict[str, Any]) -> Array:
+        return metric.loss(1) * np.subtract(rival["fold_scores"], entry["fold_scores"])
+
     def gain_over(rival: dict[str, Any]) -> tuple[float, float]:
-        gains = metric.loss(1) * np.subtract(rival["fold_scores"], entry["fold_scores"])
-        return corrected_interval(gains, size_ratio(study.outer), grain=grain(study))
+        return corrected_interval(gains(rival), size_ratio(study.outer), grain=grain(study))
 
     for name, baseline in baselines.items():
         if baseline["score"] is not None and gain_over(baseline)[0] <= 0:
             worse = gain_over(baseline)[1] < 0
             relation = "is detectably worse than" if worse else "is not shown to beat"
-            cautions.append(f"{entry['title']} {relation} the {name} baseline.")
+            swept = ", though it won on every fold" if (gains(baseline) > 0).all() else ""
+            cautions.append(f"{entry['title']} {relation} the {name} baseline{swept}.")
     if entry["untuned"]["score"] is not None and gain_over(entry["untuned"])[1] < 0:
         cautions.append(f"{entry['title']} did better untuned; try more --trials or --max-rounds.")
     return cautions
