@@ -10,13 +10,14 @@ from ravine.cli import main
 from ravine.course import publish
 from ravine.course.chapters import chapters
 from ravine.course.sources import BOOK, ROOT
+from ravine.extras import install_advice
 
 
 @pytest.mark.parametrize("command", ["book", "course"])
 def test_a_missing_extra_is_named_with_its_command(command, tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "jupyter_book", None)
     assert main([command, str(tmp_path / "out")]) == 1
-    assert "pip install '.[book]'" in capsys.readouterr().err
+    assert install_advice("book") in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 
