@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ravine.compiled
-from ravine.compiled import by_type, compiled
+from ravine.compiled import by_type, compiled, inner
 
 FORMULA = """
 from ravine.compiled import kernel
@@ -106,6 +106,6 @@ def test_division_by_zero_follows_numpy():
 
 
 def test_by_type_chooses_in_python_and_in_compiled_code():
-    size = by_type({Square: numba.njit(lambda s: s.side**2), Line: numba.njit(lambda s: s.length)})
+    size = by_type({Square: inner(lambda s: s.side**2), Line: inner(lambda s: s.length)})
     for call in (size, numba.njit(lambda shape: size(shape))):
         assert (call(Square(3.0)), call(Line(3.0))) == (9, 3)

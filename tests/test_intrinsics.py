@@ -1,9 +1,11 @@
 """Each machine instruction does what its plain Python body says."""
 
+from itertools import product
+
 import numba
 import numpy as np
 
-from ravine.intrinsics import add_pair, bind, call, exp, largest, prefetch
+from ravine.intrinsics import accumulate, add_pair, bind, call, exp, larger, prefetch
 
 
 def test_exp():
@@ -14,10 +16,22 @@ def test_exp():
     assert np.isnan(fast(np.nan))
 
 
-def test_largest():
-    fast, rng = numba.njit(lambda values: largest(values)), np.random.default_rng(0)
-    for values in [rng.normal(size=n) for n in range(40)] + [-np.ones(3), np.array([1, np.inf])]:
-        assert fast(values) == largest(values) == max([0, *values])
+def test_larger():
+    fast = numba.njit(lambda a, b: larger(a, b))
+    for a, b in [(1.0, 2.0), (2.0, 1.0), (-3.0, 0.0), (np.inf, 1.0), (-1.0, -np.inf)]:
+        assert fast(a, b) == larger(a, b) == max(a, b)
+
+
+def test_accumulate_stays_within_its_pairs():
+    rng = np.random.default_rng(0)
+    for run in (accumulate, numba.njit(lambda *args: accumulate(*args))):
+        for n, clear in product(range(14), (True, False)):
+            pairs, running = rng.integers(-(2**55), 2**55, 2 * n + 8), np.full(2 * n + 8, 7)
+            before = pairs.copy()
+            run(pairs[: 2 * n], running, clear)
+            sums = before[: 2 * n].reshape(n, 2).cumsum(axis=0)
+            assert running.tolist() == [*sums.ravel(), *[7] * 8]
+            assert pairs.tolist() == [*before[: 2 * n] * (not clear), *before[2 * n :]]
 
 
 def test_add_pair():

@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^from (ravine\.[\w.]+) import", re.MULTILINE)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER = {**_OPTIONS, "_nrt": False}
 
 
 @overload
@@ -59,6 +60,18 @@ def small_kernel(function: Function) -> Function:
     return kernel(function, forceinline=True)
 
 
+def inner(function: Function, **options: Any) -> Function:
+    """A kernel that only compiled code calls. Called from Python, it runs as plain Python.
+
+    Doing without the code that unpacks Python's arguments shortens the wait for the first fit.
+    """
+    return cast(Function, numba.extending.register_jitable(**_INNER, **options)(function))
+
+
+def small_inner(function: Function) -> Function:
+    return inner(function, forceinline=True)
+
+
 def inlined(function: Function) -> Function:
     """Paste a function into its compiled callers.
 
@@ -69,7 +82,7 @@ def inlined(function: Function) -> Function:
 
 
 def by_type(functions: dict[type, Any]) -> Callable[..., Any]:
-    """Return a function that calls the one listed for its first argument's named-tuple type.
+    """Return a function that calls the ``inner`` one listed for its first argument's type.
 
     Compiled code makes the choice while compiling, so it never compiles the others.
     """
@@ -77,9 +90,9 @@ def by_type(functions: dict[type, Any]) -> Callable[..., Any]:
     def dispatch(*args: Any) -> Any:
         return functions[type(args[0])](*args)
 
-    @numba.extending.overload(dispatch, strict=False, jit_options={**_OPTIONS, "_nrt": False})
+    @numba.extending.overload(dispatch, strict=False, jit_options=_INNER)
     def _(*types: Any) -> Any:
-        return functions[types[0].instance_class].py_func
+        return functions[types[0].instance_class]
 
     return dispatch
 

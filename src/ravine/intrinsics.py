@@ -69,6 +69,55 @@ def _add_pair(_: Any, pairs: Any, index: Any, first: Any, second: Any) -> Any:
 _replace(add_pair, lambda pairs, index, first, second: _add_pair(pairs, index, first, second))
 
 
+def accumulate(pairs: NDArray[np.int64], running: NDArray[np.int64], clear: bool) -> None:
+    """Write the running sums of pairs that lie end to end. ``clear`` then sets the pairs to 0."""
+    running[: len(pairs)] = pairs.reshape(-1, 2).cumsum(axis=0).ravel()
+    pairs *= not clear
+
+
+@intrinsic
+def _accumulate_fours(_: Any, pairs: Any, running: Any, n_fours: Any, clear: Any) -> Any:
+    """Add to four pairs a copy of them moved along by one, then by two, then all before them."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        four, places = ir.VectorType(_INT64, 8), ir.VectorType(_INT32, 8)
+        zero = four(None)
+        before = cgutils.alloca_once_value(builder, zero)
+        with cgutils.for_range(builder, args[2]) as loop:
+            index = builder.shl(loop.index, _INT64(3))
+            source, target = (
+                builder.bitcast(_address(context, builder, kind, array, index), four.as_pointer())
+                for kind, array in ((pairs, args[0]), (running, args[1]))
+            )
+            sums, carried = builder.load(source, align=8), builder.load(before)
+            with builder.if_then(args[3]):
+                builder.store(zero, source, align=8)
+            for first in (6, 4):
+                moved = builder.shuffle_vector(zero, sums, places([*range(first, first + 8)]))
+                sums = builder.add(sums, moved)
+            builder.store(builder.add(sums, carried), target, align=8)
+            last = builder.shuffle_vector(sums, sums, places([6, 7] * 4))
+            builder.store(builder.add(carried, last), before)
+
+    return types.void(pairs, running, types.intp, types.boolean), emit
+
+
+def _accumulate(pairs: NDArray[np.int64], running: NDArray[np.int64], clear: bool) -> None:
+    done = len(pairs) & ~7
+    _accumulate_fours(pairs, running, done >> 3, clear)
+    first, second = (running[done - 2], running[done - 1]) if done else (0, 0)
+    for k in range(3):
+        i = np.uint64(done + 2 * k)
+        if done + 2 * k < len(pairs):
+            first, second = first + pairs[i], second + pairs[1:][i]
+            running[i], running[1:][i] = first, second
+            if clear:
+                pairs[i] = pairs[1:][i] = 0
+
+
+_replace(accumulate, _accumulate, forceinline=True)
+
+
 def bind(task: Any, args: tuple[Any, ...]) -> Any:
     """Pack a compiled task with its arguments for ``call``, until the calling function returns.
 
@@ -119,20 +168,25 @@ def _call(_: Any, bound: Any, thread: Any, n_threads: Any) -> Any:
 _replace(call, lambda bound, thread, n_threads: _call(bound, thread, n_threads))
 
 
-def largest(values: NDArray[np.float64]) -> float:
-    """Return the largest value, or 0 if none is positive."""
-    return float(values.max(initial=0.0))
+def larger(a: float, b: float) -> float:
+    """Return the larger of two numbers, neither of them NaN.
+
+    Python's ``max`` makes promises about NaN that would keep a loop to one number at a time.
+    """
+    return max(a, b)
 
 
-def _largest(values: NDArray[np.float64]) -> float:
-    """Positive floats sort as their bits do, and integers can be compared many at a time."""
-    top: Any = 0
-    for i in range(len(values)):
-        top = max(top, np.float64(values[i]).view(np.int64))
-    return np.int64(top).view(np.float64)
+@intrinsic
+def _larger(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+        maximum = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f64")
+        return builder.call(maximum, args, fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64), emit
 
 
-_replace(largest, _largest)
+_replace(larger, lambda a, b: _larger(a, b))
 
 
 def exp(x: float) -> float:

@@ -71,17 +71,37 @@ def logistic_derivatives(y: float, score: float) -> tuple[float, float]:
     return p - y, p * (1.0 - p)
 
 
-@compiled
-def softmax(scores: Floats, probabilities: Floats) -> None:
-    """Write p_k = e^F_k / Σ_j e^F_j into ``probabilities``, which may be ``scores`` itself."""
-    largest, total = scores[0], 0.0
-    for k in range(1, len(scores)):
-        largest = max(largest, scores[k])
+@compiled(forceinline=True)
+def softmax(scores: Floats, probabilities: Floats, start: int, room: Floats) -> None:
+    """Write p_k = e^F_k / Σ_j e^F_j, for as many rows from ``start`` on as ``room`` holds.
+
+    The tables are shaped (n_classes, n_rows), so that each loop can take several rows at once.
+    """
+    rows, largest, total = range(len(room)), room, room
+    for row in rows:
+        largest[row] = -np.inf
     for k in range(len(scores)):
-        probabilities[k] = exp(scores[k] - largest)
-        total += probabilities[k]
+        F = scores[k, start:]
+        for row in rows:
+            largest[row] = max(largest[row], F[row])
     for k in range(len(scores)):
-        probabilities[k] /= total
+        F, p = scores[k, start:], probabilities[k, start:]
+        for row in rows:
+            p[row] = exp(F[row] - largest[row])
+    for k in range(len(scores)):
+        p = probabilities[k, start:]
+        for row in rows:
+            total[row] = total[row] + p[row] if k else p[row]
+    for k in range(len(scores)):
+        p = probabilities[k, start:]
+        for row in rows:
+            p[row] /= total[row]
+
+
+@compiled(forceinline=True)
+def class_derivatives(in_class: bool, p: float) -> tuple[float, float]:
+    """Return g and h for one class's score, given its probability."""
+    return p - in_class, p * (1.0 - p)
 
 
 @compiled
@@ -98,10 +118,9 @@ def softmax_loss(y: float, scores: Floats) -> float:
 @compiled
 def softmax_derivatives(y: float, scores: Floats, gradient: Floats, hessian: Floats) -> None:
     """Write g_k = p_k - [k = y] and the Hessian's diagonal, h_k = p_k (1 - p_k)."""
-    softmax(scores, gradient)
+    softmax(scores[:, None], gradient[:, None], 0, hessian[:1])
     for k in range(len(scores)):
-        hessian[k] = gradient[k] * (1.0 - gradient[k])
-    gradient[int(y)] -= 1.0
+        gradient[k], hessian[k] = class_derivatives(k == y, gradient[k])
 
 
 @compiled
@@ -146,8 +165,9 @@ def class_probabilities(scores: Floats) -> Floats:
             probabilities[row, 0] = sigmoid(-scores[row, 0])
             probabilities[row, 1] = sigmoid(scores[row, 0])
     else:
+        room = np.empty(1)
         for row in range(n_rows):
-            softmax(scores[row], probabilities[row])
+            softmax(scores[row][:, None], probabilities[row][:, None], 0, room)
     return probabilities
 
 

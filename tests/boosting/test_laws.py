@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 from ravine import BoostedClassifier, BoostedRegressor
-from ravine.boosting import Given, histogram_finder
+from ravine.boosting import Given, homes
 from ravine.boosting.histogram import subtract
 
 
@@ -71,10 +71,12 @@ def test_running_sums_subtract(rng):
 
 
 @pytest.mark.parametrize("settings", [{}, {"growth": "oblivious"}, {"ordered": True}])
-def test_subtraction_equals_rebuilding(table, monkeypatch, settings):
+@pytest.mark.parametrize("room", ["POOL_BYTES", "CACHED_BYTES"])
+def test_subtraction_equals_rebuilding(table, monkeypatch, settings, room):
     settings = {"n_estimators": 3, "min_samples_leaf": 5, "random_state": 0, **settings}
+    monkeypatch.setattr(homes, "CACHED_BYTES", homes.POOL_BYTES)
     subtracting = BoostedRegressor(**settings).fit(*table)
-    monkeypatch.setattr(histogram_finder, "POOL_BYTES", 0)  # no room to keep parents' histograms
+    monkeypatch.setattr(homes, room, 0)  # to keep parents' histograms in
     rebuilding = BoostedRegressor(**settings).fit(*table)
     assert_same_model(subtracting, rebuilding)
     assert subtracting.work_.rows_visited < rebuilding.work_.rows_visited

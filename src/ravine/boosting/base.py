@@ -30,7 +30,7 @@ from ravine.targets import read_weights
 from ravine.threads import threads
 
 MAX_ROWS = 2**31 - 1
-VALUES_PER_THREAD = 2000
+VALUES_PER_THREAD = 10_000
 
 Learned = dict[str, Any]
 """Fitted attributes that describe the target, by name."""

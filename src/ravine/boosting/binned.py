@@ -6,7 +6,7 @@ Each feature lives in one of three stores:
   for sending rows left or right.
 - WIDE, four bytes for each row, if it has more than 255 bins.
 - LISTED, if it comes from a sparse matrix and is mostly zero: only the other values are listed,
-  again by row and by column.
+  again by row and by column. The less sparse of them also get a column of bytes.
 
 A feature's bins are numbered from 0, and the one after the last holds missing values. Those
 of all features are also numbered through, as *slots*.
@@ -27,14 +27,17 @@ from ravine.boosting.layout import (
     divide_columns,
     read_tile,
 )
-from ravine.boosting.tree import Integers, Record, Records, record_type
-from ravine.compiled import compiled, inlined, kernel
+from ravine.boosting.tree import NONE, Integers, Record, Records, record_type
+from ravine.compiled import compiled, inlined, inner, kernel, small_inner
+from ravine.intrinsics import prefetch
 from ravine.losses import Floats
 from ravine.tables import Matrix
 from ravine.threads import threaded
 
 NARROW, WIDE, LISTED = range(3)
 FEW_EDGES = 64
+MOST_BYTES = 32  # for each listed value, that a column of bytes may take
+AHEAD = 48  # how many rows ahead to start loading
 
 FEATURE = record_type(
     first="i8",  # its first slot
@@ -42,6 +45,7 @@ FEATURE = record_type(
     number="i4",  # its column in X
     store="i4",
     place="i4",  # its column in the store
+    byte_column="i4",  # its place in ``by_column``, or NONE
     zero_bin="i4",
     categorical="i4",
     has_missing="i4",
@@ -81,12 +85,21 @@ def bin_table(
         positions,
         flat,
         aligned_empty((n_rows, _row_width(n_narrow)), np.uint8),
-        np.empty((n_narrow, n_rows), np.uint8),
+        np.empty((features["byte_column"].max() + 1, n_rows), np.uint8),
         np.empty((n_wide, n_rows), np.uint32),
         *_list_slots(X, features[n_narrow + n_wide :], flat),
     )
     _bin_stored(X, table, features["number"][: n_narrow + n_wide].astype(np.intp), n_threads)
+    _spell_out_listed(table)
     return table
+
+
+def _spell_out_listed(table: Binned) -> None:
+    features = table.features
+    for feature in features[(features["store"] == LISTED) & (features["byte_column"] != NONE)]:
+        own = slice(*table.column_starts[feature.place : feature.place + 2])
+        table.by_column[feature.byte_column] = feature.zero_bin
+        table.by_column[feature.byte_column, table.column_rows[own]] = table.column_bins[own]
 
 
 def _row_width(n_narrow: int) -> int:
@@ -97,14 +110,17 @@ def _row_width(n_narrow: int) -> int:
 def _lay_out(X: Matrix, edges: list[Floats], categorical: NDArray[np.bool_]) -> Records:
     n_bins = np.array([len(column) + 1 for column in edges])
     store = np.where(n_bins < 256, NARROW, WIDE)
+    has_bytes = store == NARROW
     if isinstance(X, SparseColumns):
         store[X.is_listed] = LISTED
+        has_bytes[X.is_listed] &= np.diff(X.listed.indptr) * MOST_BYTES >= X.shape[0]
     order = np.argsort(store, kind="stable")
     store, n_bins = store[order], n_bins[order]
     features = np.zeros(len(edges), FEATURE)
     features["number"], features["store"], features["n_bins"] = order, store, n_bins
     features["first"] = np.cumsum(n_bins + 1) - (n_bins + 1)
     features["place"] = np.arange(len(edges)) - store.searchsorted(store)
+    features["byte_column"] = np.where(has_bytes[order], np.cumsum(has_bytes[order]) - 1, NONE)
     features["categorical"] = categorical[order]
     if features["first"][-1] + n_bins[-1] >= 2**31:
         raise ValueError("The table has over 2 billion bins in all. Lower max_bins.")
@@ -123,7 +139,7 @@ def _bin_stored(X: Matrix, table: Binned, numbers: Integers, n_threads: int) -> 
             _bin_tiles(n_threads, (chunk, places, start, table, *buffers))
 
 
-@kernel
+@inner
 def _count_edges_below(edges: Floats, x: Floats, bins: NDArray[np.uint64]) -> None:
     """Compare with every edge, four at a time: with few edges, that beats searching."""
     last = len(edges) - 1
@@ -231,7 +247,16 @@ def first_at_least(items: Any, start: int, stop: int, key: Any) -> int:
     return start
 
 
-@kernel
+@small_inner
+def prefetch_listed(table: Binned, rows: Any, i: int) -> None:
+    """Start loading the listed values of the rows that come a little after the i-th."""
+    prefetch(table.row_starts, rows[i + AHEAD])
+    nearer = rows[i + AHEAD // 2]
+    prefetch(table.listed_slots, table.row_starts[nearer])
+    prefetch(table.listed_slots, table.row_starts[1:][nearer] - 1)
+
+
+@small_inner
 def listed_bin(row_starts: Integers, listed_slots: Integers, feature: Record, row: int) -> int:
     """Look up one row's bin in a listed feature."""
     stop = row_starts[row + 1]

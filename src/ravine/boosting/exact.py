@@ -28,7 +28,7 @@ from ravine.boosting.search import (
 from ravine.boosting.sketch import nearest_entries
 from ravine.boosting.thresholds import Sums, Totals
 from ravine.boosting.tree import NONE, Integers, Record
-from ravine.compiled import kernel
+from ravine.compiled import inner
 from ravine.intrinsics import prefetch
 from ravine.losses import Floats
 from ravine.threads import threaded
@@ -88,7 +88,7 @@ def _entries(feature: Record, column: Ranked) -> Entries:
     )
 
 
-@kernel
+@inner
 def walk(entries: Entries, first: int, fixed: FixedPoint, sums: Sums, bins: Integers) -> int:
     """Walk a node's rows in order of one feature, noting the sums after each distinct value.
 
@@ -109,7 +109,7 @@ def walk(entries: Entries, first: int, fixed: FixedPoint, sums: Sums, bins: Inte
     return k + 1
 
 
-@kernel
+@inner
 def _complete(sums: Sums, bins: Integers, n: int, feature: Record, totals: Totals) -> int:
     """Put in the zeros that had no entries, and end on the missing bin. Return the new length."""
     if sums[2][n - 1] < totals[2]:
@@ -130,7 +130,7 @@ def _complete(sums: Sums, bins: Integers, n: int, feature: Record, totals: Total
     return n
 
 
-@kernel
+@inner
 def _keep_quantiles(sums: Sums, bins: Integers, n: int, node_bins: int, found: Integers) -> int:
     """Keep only the node's own Hessian-weighted quantiles as candidates. Return the new length.
 
@@ -146,7 +146,7 @@ def _keep_quantiles(sums: Sums, bins: Integers, n: int, node_bins: int, found: I
     return n_kept + 2
 
 
-@kernel
+@inner
 def _name_split(
     finder: ExactFinder, thread: int, child: int, feature: Record, midway: bool
 ) -> None:
@@ -167,7 +167,7 @@ def _name_split(
         best.bin += 1
 
 
-@kernel
+@inner
 def _search_feature(
     finder: ExactFinder,
     search: Search,
@@ -220,7 +220,7 @@ def _search_entries(thread: int, _: int, finder: ExactFinder, search: Search, pa
                     start = stop
 
 
-@kernel
+@inner
 def _flag_rows(search: Search, node: int, flag: int) -> None:
     items, spans, flags = search.rows.items, search.rows.spans, search.rows.row_goes_left
     for shard in range(len(spans)):
@@ -228,7 +228,7 @@ def _flag_rows(search: Search, node: int, flag: int) -> None:
             flags[row] = flag
 
 
-@kernel
+@inner
 def _start_root(search: Search) -> None:
     """Flag the rows in the sample, and give the root their sums."""
     flags, pairs, root = search.rows.row_goes_left, search.fixed.pairs, search.tree.nodes[0]
@@ -241,7 +241,7 @@ def _start_root(search: Search) -> None:
     root.G, root.H = gradient * search.fixed.scale[0], hessian * search.fixed.scale[1]
 
 
-@kernel
+@inner
 def search_presorted(finder: ExactFinder, search: Search, parent: int) -> None:
     """Find the best splits of a node's two children, or of the root if ``parent`` is NONE."""
     nodes, first = search.tree.nodes, 0

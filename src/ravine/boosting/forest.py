@@ -1,17 +1,22 @@
-"""Trees stored end to end, and the plain way to predict with them: walk each from its root."""
+"""Trees stored end to end, and the way to predict that suits them all: walk from the root."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ravine.boosting.layout import CHUNK_VALUES, TILE, Strided, any_layout
 from ravine.boosting.tree import NONE, Integers, Records, Tree, goes_left
-from ravine.compiled import kernel
+from ravine.compiled import inner
 from ravine.losses import Floats
 from ravine.tables import Matrix
 from ravine.threads import threaded
+
+Places = NDArray[np.uint32]
+
+MANY_ZEROS = 2**20  # in a sparse table: too many to write out for columns that no tree reads
 
 
 class Forest(NamedTuple):
@@ -37,39 +42,65 @@ class Forest(NamedTuple):
         return Tree(self.nodes[own], self.levels[own])
 
 
-@kernel
-def find_leaf(nodes: Records, levels: Integers, X: Strided, row: int) -> int:
-    """Walk one row from a tree's root to its leaf."""
-    at = 0
-    while nodes[at].left != NONE:
-        node = nodes[at]
-        x = X.memory[row * X.row_step + node.feature * X.column_step]
-        at = node.left + (not goes_left(node, levels[at], x))
-    return at
+@inner
+def find_leaves(tree: Tree, X: Strided, start: int, at: Places, walking: Places) -> None:
+    """Walk rows from ``start`` on down a tree, abreast, and leave in ``at`` the leaf of each.
+
+    One row's steps must wait for each other, but those of different rows overlap.
+    """
+    nodes, memory = tree.nodes, X.memory[start * X.row_step :]
+    for row in range(len(at)):
+        at[row], walking[row] = 0, row
+    n_walking = len(at) if nodes[0].left != NONE else 0
+    while n_walking:
+        still = walking[:n_walking]
+        for row in still:
+            node = nodes[at[row]]
+            x = memory[np.uint64(row * X.row_step + node.feature * X.column_step)]
+            at[row] = node.left + (not goes_left(node, tree.levels[at[row]], x))
+        n_walking = 0
+        for row in still:
+            walking[np.uint64(n_walking)] = row
+            n_walking += int(nodes[at[row]].left != NONE)
 
 
 @threaded
 def _walk_trees(
-    thread: int, n_threads: int, forest: Forest, X: Strided, scores: Floats, offset: int
+    thread: int,
+    n_threads: int,
+    forest: Forest,
+    X: Strided,
+    scores: Floats,
+    offset: int,
+    room: Places,
 ) -> None:
     for start in range(thread * TILE, X.n_rows, n_threads * TILE):
+        at = room[thread, 0, : min(TILE, X.n_rows - start)]
         for t in range(len(forest.roots) - 1):
-            nodes, levels = forest.nodes[forest.roots[t] :], forest.levels[forest.roots[t] :]
-            score = scores[t % len(scores), offset:]
-            for row in range(start, min(start + TILE, X.n_rows)):
-                score[row] += nodes[find_leaf(nodes, levels, X, row)].value
+            tree = Tree(forest.nodes[forest.roots[t] :], forest.levels[forest.roots[t] :])
+            find_leaves(tree, X, start, at, room[thread, 1])
+            score = scores[t % len(scores), offset + start :]
+            for row in range(len(at)):
+                score[row] += tree.nodes[at[row]].value
 
 
 def walk_forest(forest: Forest, X: Matrix, scores: Floats, n_threads: int) -> None:
     """Add a forest's predictions to (n_scores, n_rows) scores, tree by tree."""
-    for offset, chunk in _dense_chunks(X):
-        _walk_trees(n_threads, (forest, any_layout(chunk), scores, offset))
-
-
-def _dense_chunks(X: Matrix) -> Iterator[tuple[int, Floats]]:
+    room = np.empty((n_threads, 2, TILE + 16), np.uint32)
     if not sparse.issparse(X):
-        yield 0, X
+        _walk_trees(n_threads, (forest, any_layout(X), scores, 0, room))
         return
-    X, n_chunk = X.tocsr(), CHUNK_VALUES // X.shape[1] + 1
+    X = X.tocsr()
+    if X.shape[0] * X.shape[1] > X.nnz + MANY_ZEROS:
+        forest, X = _without_unused_columns(forest, X)
+    n_chunk = CHUNK_VALUES // X.shape[1] + 1
     for start in range(0, X.shape[0], n_chunk):
-        yield start, X[start : start + n_chunk].toarray()
+        chunk = any_layout(X[start : start + n_chunk].toarray())
+        _walk_trees(n_threads, (forest, chunk, scores, start, room))
+
+
+def _without_unused_columns(forest: Forest, X: Matrix) -> tuple[Forest, Matrix]:
+    own = slice(forest.roots[0], forest.roots[-1])
+    nodes = forest.nodes[own].copy()
+    used, nodes["feature"] = np.unique(nodes["feature"].clip(0), return_inverse=True)
+    return Forest(nodes, forest.levels[own], forest.roots - forest.roots[0]), X[:, used]

@@ -112,7 +112,8 @@ class Grower:
     def _make_finder(self, table: Binned, max_bins: int) -> Any:
         settings, max_leaves = self.settings, self._rules.max_leaves
         if settings.pooled:
-            pooled = empty_pooled(len(table.edges), settings.cosine, settings.growth == "oblivious")
+            whole_level = settings.growth == "oblivious"
+            pooled = empty_pooled(len(table.edges), settings.cosine, whole_level, settings.ordered)
             return histogram_finder(table, pooled, self._parts, max_leaves, self.n_threads)
         bests = empty_bests(max_bins, self._tree.levels.shape[1], self.n_threads)
         if settings.presorted:

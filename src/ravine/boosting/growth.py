@@ -9,7 +9,7 @@ from ravine.boosting.pooled import judge_pooled
 from ravine.boosting.rows import count_rows, split_rows
 from ravine.boosting.search import Search
 from ravine.boosting.tree import NONE, add_children, start_node
-from ravine.compiled import by_type, compiled, inlined, kernel
+from ravine.compiled import by_type, compiled, inlined, inner, kernel
 
 find_splits = by_type({HistogramFinder: search_histograms, ExactFinder: search_presorted})
 """Give the children of a node their best splits, or the root its own if the node is NONE."""
@@ -22,7 +22,7 @@ def plant(finder: Any, search: Search) -> None:
     find_splits(finder, search, NONE)
 
 
-@inlined
+@inner
 def make_split(search: Search, parent: int, left: int) -> None:
     """Carry out a node's chosen split."""
     add_children(search.tree.nodes, parent, left)

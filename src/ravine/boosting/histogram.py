@@ -1,8 +1,9 @@
 """Filling histograms, and getting one by subtraction.
 
-A histogram holds running sums: for each feature, G over its bins, then H, then the count.
-Running sums subtract as well as plain ones do, and are what the scan needs. Features are
-handled in *blocks* of neighbours from one store, small enough to stay in the cache.
+A histogram holds running sums of G, H and the count: three arrays with an entry for each slot,
+which start again at each feature. Running sums subtract as well as plain ones do, and are what
+the scan needs. Features are handled in *blocks* of neighbours from one store, small enough to
+stay in the cache.
 """
 
 from typing import Any, NamedTuple
@@ -10,23 +11,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ravine.boosting.binned import LISTED, NARROW, WIDE, Binned, first_at_least
+from ravine.boosting.binned import (
+    AHEAD,
+    LISTED,
+    NARROW,
+    WIDE,
+    Binned,
+    first_at_least,
+    prefetch_listed,
+)
 from ravine.boosting.fixed_point import MOST_ROWS, FixedPoint, unpack
 from ravine.boosting.rows import Rows
 from ravine.boosting.thresholds import Sums
-from ravine.boosting.tree import Integers, Record, Records
-from ravine.compiled import inlined, kernel, small_kernel
-from ravine.intrinsics import add_pair, prefetch
+from ravine.boosting.tree import Integers, Records
+from ravine.compiled import inner, kernel, small_inner
+from ravine.intrinsics import accumulate, add_pair, prefetch
 from ravine.losses import Floats
 
 Pairs = NDArray[np.int64]
 Cells = NDArray[np.int64]  # a pair for each bin, end to end
 
-AHEAD = 24  # how many rows ahead to start loading
 BLOCK_FEATURES = 32
 # Cells for each narrow feature. With exactly 256, which is 4 kB, bin 0 of every feature would
 # compete for the same few places in the cache, and columns with few values would crawl.
 STRIDE = 268
+RUN = 256  # slots: features with few bins are taken together, until they have about this many
 
 
 class Part(NamedTuple):
@@ -48,23 +57,22 @@ def cut_blocks(features: Records, n_threads: int) -> Integers:
 
 
 def count_cells(features: Records) -> int:
-    """Return how many pairs it takes to fill any one block."""
+    """Return how many pairs it takes to fill any one block, and one more for totals."""
     n_slots, store = features["n_bins"] + 1, features["store"]
-    most_wide, listed = n_slots[store == WIDE].max(initial=0), n_slots[store == LISTED].sum() + 1
-    return int(max(STRIDE * min(BLOCK_FEATURES, len(features)), most_wide, listed))
+    most_wide, listed = n_slots[store == WIDE].max(initial=0), n_slots[store == LISTED].sum()
+    return int(max(STRIDE * min(BLOCK_FEATURES, len(features)), most_wide, listed)) + 1
 
 
-@small_kernel
-def feature_sums(histogram: Floats, feature: Record) -> Sums:
-    """Return one feature's running G, H and count."""
-    start, size = 3 * feature.first, feature.n_bins + 1
-    own = histogram[start : start + 3 * size]
-    return own[:size], own[size : 2 * size], own[2 * size :]
+@small_inner
+def some_slots(sums: Sums, start: int, stop: int) -> Sums:
+    return sums[0][start:stop], sums[1][start:stop], sums[2][start:stop]
 
 
-@inlined
-def block_sums(histogram: Floats, block: Records) -> Floats:
-    return histogram[3 * block[0].first : 3 * (block[-1].first + block[-1].n_bins + 1)]
+@small_inner
+def own_sums(sums: Sums, block: Records, start: int, stop: int) -> Sums:
+    """Return the part of a block's running sums that belongs to ``block[start:stop]``."""
+    origin, last = block[0].first, block[stop - 1]
+    return some_slots(sums, block[start].first - origin, last.first + last.n_bins + 1 - origin)
 
 
 @kernel
@@ -79,11 +87,16 @@ def fill_narrow(
         prefetch(pairs, 2 * ahead)
         row = rows[i]
         gradient, hessian, own = pairs[row, 0], pairs[row, 1], bins[row, first:]
-        for j in range(width):
+        for j in range(0, BLOCK_FEATURES, 2):  # a fixed range, which the compiler writes out
+            if j + 1 >= width:
+                break
             add_pair(cells, STRIDE * j + np.int64(own[j]), gradient, hessian)
+            add_pair(cells, STRIDE * (j + 1) + np.int64(own[j + 1]), gradient, hessian)
+        if width % 2:
+            add_pair(cells, STRIDE * (width - 1) + np.int64(own[width - 1]), gradient, hessian)
 
 
-@kernel
+@inner
 def fill_wide(cells: Cells, bins: NDArray[np.uint32], rows: Any, n: int, pairs: Pairs) -> None:
     for i in range(n):
         prefetch(bins, rows[i + AHEAD])
@@ -91,58 +104,77 @@ def fill_wide(cells: Cells, bins: NDArray[np.uint32], rows: Any, n: int, pairs: 
         add_pair(cells, bins[row], pairs[row, 0], pairs[row, 1])
 
 
-@kernel
+@inner
 def fill_listed(cells: Cells, table: Binned, first: int, rows: Any, n: int, pairs: Pairs) -> None:
     """Add only the values that are not zero. The last cell sums all the rows."""
     starts, slots, G, H = table.row_starts, table.listed_slots, 0, 0
     for i in range(n):
-        prefetch(starts, rows[i + AHEAD])
-        prefetch(slots, starts[rows[i + AHEAD // 2]])
+        prefetch_listed(table, rows, i)
+        prefetch(pairs, 2 * np.int64(rows[i + AHEAD]))
         row = rows[i]
         gradient, hessian = pairs[row, 0], pairs[row, 1]
         G, H = G + gradient, H + hessian
-        for k in range(starts[row], starts[row + 1]):
-            add_pair(cells, slots[np.uint64(k)] - first, gradient, hessian)
+        for k in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            add_pair(cells, slots[k] - first, gradient, hessian)
     add_pair(cells, len(cells) // 2 - 1, G, H)
 
 
-@kernel
-def _restore_zeros(cells: Cells, block: Records) -> None:
-    """Whatever a listed feature's bins lack of the total belongs to its zeros."""
-    for feature in block:
-        own = cells[2 * (feature.first - block[0].first) :]
-        gradient, hessian = cells[-2], cells[-1]
-        for b in range(feature.n_bins + 1):
-            gradient, hessian = gradient - own[2 * b], hessian - own[2 * b + 1]
-        add_pair(own, feature.zero_bin, gradient, hessian)
+@small_inner
+def _restore_zeros(cells: Cells, running: Cells, run: Records, G: int, H: int) -> None:
+    """Whatever a listed feature's bins lack of the node's totals belongs to its zeros.
+
+    Also take the totals from the next feature's first bin, so that one running sum can go
+    through them all and yet start afresh at each.
+    """
+    accumulate(cells, running, False)
+    G_before = H_before = 0
+    for feature in run:
+        first = feature.first - run[0].first
+        end = np.uint64(2 * (first + feature.n_bins))
+        G_end, H_end = running[end], running[1:][end]
+        listed = np.subtract(G_end, G_before), np.subtract(H_end, H_before)  # these may wrap round
+        add_pair(cells, first + feature.zero_bin, G - listed[0], H - listed[1])
+        if first:
+            add_pair(cells, first, -G, -H)
+        G_before, H_before = G_end, H_end
+
+
+@small_inner
+def _unpack_run(running: Cells, scale: Floats, sums: Sums, again: bool) -> None:
+    (G, H, count), g_unit, h_unit = sums, scale[0], scale[1]
+    for b in range(len(G)):
+        new = unpack(running[2 * b], running[2 * b + 1], g_unit, h_unit)
+        G[b] = G[b] + new[0] if again else new[0]
+        H[b] = H[b] + new[1] if again else new[1]
+        count[b] = count[b] + new[2] if again else new[2]
+
+
+@inner
+def _drain(room: Cells, block: Records, scale: Floats, sums: Sums, again: bool) -> None:
+    """Move the cells into a block's running sums, leaving them empty."""
+    cells, running, stop, done = room[0], room[1], 0, 0
+    is_listed, G, H = block[0].store == LISTED, cells[-2], cells[-1]
+    while stop < len(block):
+        start, n_slots = stop, 0
+        for feature in block[start:]:
+            size = feature.n_bins + 1
+            if not is_listed:
+                accumulate(cells[2 * STRIDE * stop :][: 2 * size], running[2 * n_slots :], True)
+            stop, n_slots = stop + 1, n_slots + size
+            if n_slots >= RUN:
+                break
+        if is_listed:
+            own = cells[2 * done : 2 * (done + n_slots)]
+            _restore_zeros(own, running, block[start:stop], G, H)
+            accumulate(own, running, True)
+        _unpack_run(running, scale, some_slots(sums, done, done + n_slots), again)
+        done += n_slots
     cells[-2] = cells[-1] = 0
 
 
-@kernel
-def _drain(cells: Cells, block: Records, scale: Floats, histogram: Floats, again: bool) -> None:
-    """Move the cells into the histogram as running sums, leaving them empty."""
-    if block[0].store == LISTED:
-        _restore_zeros(cells, block)
-    g_unit, h_unit = scale[0], scale[1]
-    for j in range(len(block)):
-        first = STRIDE * j if block[j].store == NARROW else block[j].first - block[0].first
-        G, H, count = feature_sums(histogram, block[j])
-        own, gradient, hessian = cells[2 * first : 2 * (first + len(G))], 0, 0
-        for b in range(len(G)):
-            gradient, hessian = gradient + own[2 * b], hessian + own[2 * b + 1]
-            own[2 * b], own[2 * b + 1] = gradient, hessian
-        for b in range(len(G)):
-            sums = unpack(own[2 * b], own[2 * b + 1], g_unit, h_unit)
-            G[b] = G[b] + sums[0] if again else sums[0]
-            H[b] = H[b] + sums[1] if again else sums[1]
-            count[b] = count[b] + sums[2] if again else sums[2]
-        for i in range(len(own)):
-            own[i] = 0
-
-
-@kernel
+@inner
 def build_block(
-    histogram: Floats,
+    sums: Sums,
     block: Records,
     table: Binned,
     rows: Rows,
@@ -150,10 +182,13 @@ def build_block(
     node: int,
     part: Part,
     fixed: FixedPoint,
-    cells: Cells,
+    room: Cells,
 ) -> int:
-    """Write one block of a node's histogram from its rows in these shards. Count the rows."""
-    feature, pairs, n_filled = block[0], fixed.pairs[part.offset :], 0
+    """Write one block of a node's histogram from its rows in these shards. Count the rows.
+
+    ``room`` is two rows of cells, the first empty.
+    """
+    feature, pairs, cells, n_filled = block[0], fixed.pairs[part.offset :], room[0], 0
     for shard in range(len(spans)):
         start, stop = spans[shard, node, 0], spans[shard, node, 1]
         if part.stop - part.start < len(table.by_row):
@@ -161,7 +196,7 @@ def build_block(
             stop = first_at_least(rows.items, start, stop, part.stop)
         while start < stop:
             if n_filled and n_filled % MOST_ROWS == 0:
-                _drain(cells, block, fixed.scale, histogram, n_filled > MOST_ROWS)
+                _drain(room, block, fixed.scale, sums, n_filled > MOST_ROWS)
             items, n = rows.items[start:], min(stop - start, MOST_ROWS - n_filled % MOST_ROWS)
             if feature.store == NARROW:
                 fill_narrow(cells, table.by_row, feature.place, len(block), items, n, pairs)
@@ -170,7 +205,7 @@ def build_block(
             else:
                 fill_listed(cells, table, feature.first, items, n, pairs)
             start, n_filled = start + n, n_filled + n
-    _drain(cells, block, fixed.scale, histogram, n_filled > MOST_ROWS)
+    _drain(room, block, fixed.scale, sums, n_filled > MOST_ROWS)
     return n_filled
 
 
@@ -181,11 +216,11 @@ def subtract(parent: Floats, child: Floats) -> None:
         parent[i] -= child[i]
 
 
-@kernel
-def add_up(histogram: Floats, shards: Floats, block: Records) -> None:
-    """Write one block of a histogram as the sum of the shards' own."""
-    total = block_sums(histogram, block)
-    for shard in range(len(shards)):
-        own = block_sums(shards[shard], block)
-        for i in range(len(total)):
-            total[i] = total[i] + own[i] if shard else own[i]
+@inner
+def add_up(sums: Sums, shards: Floats, first: int) -> None:
+    """Write the block that starts at slot ``first`` as the sum of the shards' own."""
+    for kind in range(3):
+        for shard in range(len(shards)):
+            total, own = sums[kind], shards[shard, kind * (shards.shape[1] // 3) + first :]
+            for i in range(len(total)):
+                total[i] = total[i] + own[i] if shard else own[i]

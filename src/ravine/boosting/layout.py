@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ravine.compiled import kernel
+from ravine.compiled import inner
 from ravine.losses import Floats
 from ravine.tables import Matrix
 
@@ -41,7 +41,7 @@ def any_layout(X: NDArray[Any]) -> Strided:
     return Strided(memory, n_rows, *((1, n_rows) if by_column else (n_columns, 1)))
 
 
-@kernel
+@inner
 def read_tile(X: Strided, first_row: int, column: int, x: Floats) -> None:
     """Copy part of a column into x."""
     memory = X.memory[first_row * X.row_step + column * X.column_step :]

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ravine.boosting.rows import STRIPE
+from ravine.compiled import small_inner
 from ravine.losses import (
     LOGISTIC,
     LOSSES,
     SOFTMAX,
     Floats,
+    class_derivatives,
     derivatives,
     mean_loss,
-    softmax_derivatives,
+    softmax,
     weighted_median,
 )
 from ravine.threads import threaded
@@ -48,8 +50,7 @@ class Objective:
         """Write every row's gradient and Hessian, times its weight."""
         weight = NO_WEIGHTS if self.weight is None else self.weight
         if self.loss == SOFTMAX:
-            room = np.empty((n_threads, 3, self.n_scores + 8))
-            _softmax_rows(n_threads, (self.y, weight, scores, gradient, hessian, room))
+            _softmax_rows(n_threads, (self.y, weight, scores, gradient, hessian))
         else:
             arrays = self.y, weight, scores[0], gradient[0], hessian[0]
             _single_rows(n_threads, (self.loss, self.delta, *arrays))
@@ -80,15 +81,14 @@ def _single_rows(
 ) -> None:
     for start in range(thread * STRIPE, len(y), n_threads * STRIPE):
         own = slice(start, start + STRIPE)
-        target, F, g, h, w = y[own], score[own], gradient[own], hessian[own], weight[own]
+        target, F, g, h = y[own], score[own], gradient[own], hessian[own]
         if loss == LOGISTIC:  # with the loss fixed, the compiler can do several rows at once
             for row in range(len(target)):
                 g[row], h[row] = derivatives(LOGISTIC, target[row], F[row], delta)
         else:
             for row in range(len(target)):
                 g[row], h[row] = derivatives(loss, target[row], F[row], delta)
-        for row in range(len(w)):
-            g[row], h[row] = g[row] * w[row], h[row] * w[row]
+        _weigh(g, h, weight[own])
 
 
 @threaded
@@ -100,14 +100,18 @@ def _softmax_rows(
     scores: Floats,
     gradient: Floats,
     hessian: Floats,
-    room: Floats,
 ) -> None:
-    n_classes = len(scores)
-    F, g, h = room[thread, 0, :n_classes], room[thread, 1, :n_classes], room[thread, 2, :n_classes]
-    for row in range(len(y) * thread // n_threads, len(y) * (thread + 1) // n_threads):
-        for k in range(n_classes):
-            F[k] = scores[k, row]
-        softmax_derivatives(y[row], F, g, h)
-        w = weight[row] if len(weight) else 1.0
-        for k in range(n_classes):
-            gradient[k, row], hessian[k, row] = w * g[k], w * h[k]
+    for start in range(thread * STRIPE, len(y), n_threads * STRIPE):
+        own = slice(start, start + STRIPE)
+        softmax(scores, gradient, start, hessian[0, own])
+        for k in range(len(scores)):
+            target, g, h = y[own], gradient[k, own], hessian[k, own]
+            for row in range(len(target)):
+                g[row], h[row] = class_derivatives(target[row] == k, g[row])
+            _weigh(g, h, weight[own])
+
+
+@small_inner
+def _weigh(gradient: Floats, hessian: Floats, weight: Floats) -> None:
+    for row in range(len(weight)):
+        gradient[row], hessian[row] = gradient[row] * weight[row], hessian[row] * weight[row]

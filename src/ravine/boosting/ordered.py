@@ -6,7 +6,7 @@ The rows are put in a random order and cut into *bodies* of doubling length. Eac
 end to end, which takes under 3n numbers. The ensemble's own leaves are fitted on all the rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -92,6 +92,8 @@ class OrderedGrower(Grower):
         super().__init__(*args)
         self.orderings, self._choose = orderings, choose
         self._parts = orderings[0].parts()
+        # Target statistics give a row different values, and so leaves, in each ordering.
+        self._encoded = any(own.X is not args[0] for own in orderings)
 
     def start_round(self) -> None:
         self._chosen = int(self._choose(len(self.orderings)))
@@ -118,8 +120,19 @@ class OrderedGrower(Grower):
             search, gradient, hessian, None if sample is None else sample[chosen.order]
         )
         rate = float(self.settings.learning_rate)
-        for own, table in zip(self.orderings, self._tables, strict=True):
-            self._route(search.rows, table, tree, None)
-            own.update(k, self._label_leaves(tree), len(tree.nodes), self._rules.l2, rate)
-        self._route(search.rows, self._search.table, tree, sample)
+        for own, leaves in zip(self.orderings, self._leaves_in_order(tree), strict=True):
+            own.update(k, leaves, len(tree.nodes), self._rules.l2, rate)
+        if self._encoded or sample is not None:
+            self._route(search.rows, self._search.table, tree, sample)
         return tree
+
+    def _leaves_in_order(self, tree: Tree) -> Iterator[Integers]:
+        """Yield, for each ordering, the leaf of every row."""
+        if self._encoded:
+            for table in self._tables:
+                self._route(self._search.rows, table, tree, None)
+                yield self._label_leaves(tree)
+        else:
+            self._route(self._search.rows, self._search.table, tree, None)
+            leaves = self._label_leaves(tree)
+            yield from (leaves.take(own.order) for own in self.orderings)

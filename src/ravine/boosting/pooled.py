@@ -7,14 +7,15 @@ them over all the bodies and tails. The cosine then divides one such sum by the 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ravine.boosting.gain import cosine_score, tail_terms
-from ravine.boosting.histogram import feature_sums
+from ravine.boosting.histogram import own_sums
 from ravine.boosting.search import Search
 from ravine.boosting.settings import Rules
 from ravine.boosting.thresholds import ROUNDING, Sums, allowed, beats
-from ravine.boosting.tree import NONE, Record
-from ravine.compiled import kernel
+from ravine.boosting.tree import NONE, Record, Records
+from ravine.compiled import inner
 from ravine.losses import Floats
 
 
@@ -30,14 +31,15 @@ class Pooled(NamedTuple):
     totals: Floats
     cosine: int
     whole_level: int
+    ordered: int
 
 
-def empty_pooled(n_slots: int, cosine: bool, whole_level: bool) -> Pooled:
+def empty_pooled(n_slots: int, cosine: bool, whole_level: bool, ordered: bool) -> Pooled:
     terms, totals = np.zeros((2, 2, 2, n_slots)), np.zeros((2, 2, n_slots))
-    return Pooled(terms, totals, int(cosine), int(whole_level))
+    return Pooled(terms, totals, int(cosine), int(whole_level), int(ordered))
 
 
-@kernel
+@inner
 def add_terms(
     body: Sums, tail: Sums, missing_left: int, l2: float, agreement: Floats, size: Floats
 ) -> None:
@@ -54,46 +56,51 @@ def add_terms(
         size[b] += left[1] + right[1]
 
 
-@kernel
-def pool_feature(
+@inner
+def pool_block(
     pooled: Pooled,
     _: int,
     child: int,
-    parts: Floats,
-    k: int,
-    feature: Record,
+    body: Sums,
+    tail: Sums,
+    last: bool,
+    block: Records,
+    usable: NDArray[np.bool_],
     rules: Rules,
     __: float,
 ) -> int:
-    """Add one node's terms for one feature, with part k as the tail. Count the candidates.
+    """Add one node's terms for neighbouring features. Count the candidates.
 
-    The parts are histograms of a body, its tail, the next body, and so on; or there is just
-    one, which serves as both.
+    Plain boosting passes one histogram as both body and tail. The ``last`` body and tail hold
+    every row.
     """
-    child, n_scored = 0 if pooled.whole_level else child, 0
+    child, origin, n_scored = 0 if pooled.whole_level else child, block[0].first, 0
     terms, totals = pooled.terms[child], pooled.totals[child]
-    body, tail = feature_sums(parts[max(k - 1, 0)], feature), feature_sums(parts[k], feature)
     if body[2][-1] > 0 and tail[2][-1] > 0:
-        for side in range(1 + feature.has_missing):
-            agreement, size = terms[side, 0, feature.first :], terms[side, 1, feature.first :]
-            add_terms(body, tail, side, rules.l2, agreement, size)
-            n_scored += feature.n_bins - 1 + feature.has_missing
-    if k == len(parts) - 1:  # the last body and tail hold every row
+        add_terms(body, tail, 0, rules.l2, terms[0, 0, origin:], terms[0, 1, origin:])
+        for j, feature in enumerate(block):
+            if usable[feature.number]:
+                n_scored += (1 + feature.has_missing) * (feature.n_bins - 1 + feature.has_missing)
+                if feature.has_missing:
+                    own = own_sums(body, block, j, j + 1), own_sums(tail, block, j, j + 1)
+                    agreement, size = terms[1, 0, feature.first :], terms[1, 1, feature.first :]
+                    add_terms(own[0], own[1], 1, rules.l2, agreement, size)
+    if last:
         for kind in range(2):
-            total, in_body, in_tail = totals[kind, feature.first :], body[kind + 1], tail[kind + 1]
+            total, in_body, in_tail = totals[kind, origin:], body[kind + 1], tail[kind + 1]
             for b in range(len(in_tail)):
-                total[b] += in_body[b] + in_tail[b] if k else in_tail[b]
+                total[b] += in_body[b] + in_tail[b] if pooled.ordered else in_tail[b]
     return n_scored
 
 
-@kernel
+@inner
 def _score(pooled: Pooled, child: int, missing_left: int, slot: int) -> float:
     agreement = pooled.terms[child, missing_left, 0, slot]
     size = pooled.terms[child, missing_left, 1, slot]
     return cosine_score(agreement, size) if pooled.cosine else float(agreement)
 
 
-@kernel
+@inner
 def _judge_feature(pooled: Pooled, child: int, feature: Record, rules: Rules, node: Record) -> None:
     own = slice(feature.first, feature.first + feature.n_bins + 1)
     H, count = pooled.totals[child, 0, own], pooled.totals[child, 1, own]
@@ -115,7 +122,7 @@ def _judge_feature(pooled: Pooled, child: int, feature: Record, rules: Rules, no
                 node.missing_left = side if n_missing else count_left > count[-1] / 2
 
 
-@kernel
+@inner
 def judge_pooled(pooled: Pooled, child: int, search: Search, number: int) -> None:
     """Give a node the candidate whose score most exceeds that of not splitting; start afresh."""
     node = search.tree.nodes[number]

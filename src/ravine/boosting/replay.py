@@ -15,7 +15,7 @@ from ravine.boosting.binned import feature_edges, find_bins, first_at_least
 from ravine.boosting.layout import TILE, Strided, aligned_empty, any_layout, read_tile
 from ravine.boosting.plan import Plan
 from ravine.boosting.tree import NONE, Integers, Record
-from ravine.compiled import by_type, kernel
+from ravine.compiled import by_type, inner, kernel
 from ravine.losses import Floats
 from ravine.tables import Matrix
 from ravine.threads import threaded
@@ -67,7 +67,7 @@ def replay_level(step: Record, lane: Bytes, leaves: Bytes) -> None:
         leaves[row] |= bit if lane[row] & mask > bound else np.uint8(0)
 
 
-@kernel
+@inner
 def _dense_lanes(
     X: Strided, start: int, stop: int, plan: Plan, lanes: Bytes, values: Floats, bins: Any
 ) -> None:
@@ -87,14 +87,14 @@ def _dense_lanes(
                         lane[i] = table[bins[i]]
 
 
-@kernel
+@inner
 def _find_bin(edges: Floats, column: Record, x: float) -> int:
     if x != x:
         return int(column.n_bins)
     return first_at_least(edges, column.first, column.first + column.n_bins, x) - column.first
 
 
-@kernel
+@inner
 def _sparse_lanes(
     X: Listed, start: int, stop: int, plan: Plan, lanes: Bytes, values: Floats, bins: Any
 ) -> None:

@@ -9,15 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ravine.boosting.binned import LISTED, NARROW, Binned, listed_bin
+from ravine.boosting.binned import (
+    LISTED,
+    Binned,
+    listed_bin,
+    prefetch_listed,
+)
 from ravine.boosting.tree import NONE, Integers, Record, Records, Tree
-from ravine.compiled import kernel
+from ravine.compiled import inner, kernel
 from ravine.losses import Floats
 from ravine.threads import threaded
 
 STRIPE = 2048
-FEW_ROWS = 4000  # too few to be worth waking another thread for
-GAP = 32  # between shards, so that a loop may read or write a little past its own
+FEW_ROWS = 3000  # too few to be worth waking another thread for
+GAP = 64  # between shards, so that a loop may read or write a little past its own
 
 Bytes = NDArray[np.uint8]
 
@@ -31,7 +36,7 @@ class Rows(NamedTuple):
     left_bins: Bytes  # for the split being made, whether each bin goes left
     sides: Bytes  # 0, 1, 0: the same for a column of flags, or from [1:] for their opposites
     row_goes_left: Bytes
-    marked: Bytes  # all 0, except during a split on a listed feature
+    marked: Bytes  # for each thread; all 0, except during a split on a listed feature
 
 
 def empty_rows(n_rows: int, max_nodes: int, max_bins: int, n_shards: int) -> Rows:
@@ -39,9 +44,8 @@ def empty_rows(n_rows: int, max_nodes: int, max_bins: int, n_shards: int) -> Row
     spans = np.empty((n_shards, max_nodes, 2), np.int64)
     spans[:, 0] = room * np.arange(n_shards)[:, None]
     items, spare = np.zeros((2, n_shards * room), np.uint32)
-    left_bins = np.zeros(max_bins + 3, np.uint8)  # the bins, the missing one, then 0 and 1
-    left_bins, flags = np.zeros(max_bins + 1, np.uint8), np.zeros((2, n_rows), np.uint8)
-    return Rows(items, spare, spans, left_bins, np.array([0, 1, 0], np.uint8), *flags)
+    left_bins, flags = np.zeros(max_bins + 1, np.uint8), np.zeros((1 + n_shards, n_rows), np.uint8)
+    return Rows(items, spare, spans, left_bins, np.array([0, 1, 0], np.uint8), flags[0], flags[1:])
 
 
 @threaded
@@ -62,7 +66,7 @@ def start_rows(shard: int, n_shards: int, rows: Rows, sample: Floats, sampled: i
     rows.spans[shard, 0, 1] = stop
 
 
-@kernel
+@inner
 def count_rows(spans: Integers, node: int) -> int:
     n_rows = 0
     for shard in range(len(spans)):
@@ -88,14 +92,14 @@ def partition(items: Any, spare: Any, column: Integers, left_bins: Bytes) -> int
     return np.int64(n_left)  # type: ignore[return-value]
 
 
-@kernel
+@inner
 def divide_span(spans: Integers, parent: int, left: int, n_left: int) -> None:
     start, stop = spans[parent, 0], spans[parent, 1]
     spans[left, 0], spans[left, 1] = start, start + n_left
     spans[left + 1, 0], spans[left + 1, 1] = start + n_left, stop
 
 
-@kernel
+@inner
 def _mark_left_bins(node: Record, levels: Integers, n_bins: int, left_bins: Bytes) -> None:
     for b in range(n_bins):
         left_bins[b] = node.n_levels == NONE and b <= node.bin
@@ -104,14 +108,19 @@ def _mark_left_bins(node: Record, levels: Integers, n_bins: int, left_bins: Byte
     left_bins[n_bins] = node.missing_left
 
 
-@kernel
-def _mark_listed(rows: Rows, table: Binned, feature: Record, mark: int) -> None:
+@inner
+def _mark_listed(
+    marked: Bytes, left_bins: Bytes, table: Binned, feature: Record, mark: int
+) -> None:
     """Mark the rows of a listed feature that do not go where its zeros go."""
-    zeros_side = rows.left_bins[feature.zero_bin]
-    for k in range(table.column_starts[feature.place], table.column_starts[feature.place + 1]):
-        rows.marked[table.column_rows[k]] = mark & (
-            rows.left_bins[table.column_bins[k]] ^ zeros_side
-        )
+    own = slice(table.column_starts[feature.place], table.column_starts[feature.place + 1])
+    listed, bins, zeros_side = (
+        table.column_rows[own],
+        table.column_bins[own],
+        left_bins[feature.zero_bin],
+    )
+    for k in range(len(listed)):
+        marked[listed[k]] = mark & (left_bins[bins[k]] ^ zeros_side)
 
 
 @threaded
@@ -125,16 +134,19 @@ def _split_shards(
     marked: bool,
 ) -> None:
     feature = table.features[table.positions[nodes[parent].feature]]
+    if marked:
+        _mark_listed(rows.marked[thread], rows.left_bins, table, feature, 1)
     for shard in range(thread, len(rows.spans), n_threads):
         start, stop = rows.spans[shard, parent, 0], rows.spans[shard, parent, 1]
         items, spare = rows.items[start:stop], rows.spare[start:stop]
         column, left_bins = rows.row_goes_left, rows.sides
-        if feature.store == NARROW:
-            column, left_bins = table.by_column[feature.place], rows.left_bins
+        if feature.byte_column != NONE:
+            column, left_bins = table.by_column[feature.byte_column], rows.left_bins
         elif marked:
-            column, left_bins = rows.marked, rows.sides[rows.left_bins[feature.zero_bin] :]
+            column, left_bins = rows.marked[thread], rows.sides[rows.left_bins[feature.zero_bin] :]
         elif feature.store == LISTED:
-            for row in items:
+            for i, row in enumerate(items):
+                prefetch_listed(table, rows.items[start:], i)
                 found = listed_bin(table.row_starts, table.listed_slots, feature, row)
                 column[row] = rows.left_bins[found]
         else:
@@ -143,24 +155,21 @@ def _split_shards(
                 column[row] = rows.left_bins[wide[row]]
         n_left = partition(items, spare, column, left_bins)
         divide_span(rows.spans[shard], parent, nodes[parent].left, n_left)
+    if marked:
+        _mark_listed(rows.marked[thread], rows.left_bins, table, feature, 0)
 
 
-@kernel
+@inner
 def split_rows(rows: Rows, table: Binned, tree: Tree, parent: int) -> None:
     """Send a node's rows to its two children."""
     node, n_rows = tree.nodes[parent], count_rows(rows.spans, parent)
     feature, starts = table.features[table.positions[node.feature]], table.column_starts
     _mark_left_bins(node, tree.levels[parent], feature.n_bins, rows.left_bins)
     # Going through a whole listed column is quicker than looking up many of its rows.
-    marked = (
-        feature.store == LISTED and 5 * n_rows > starts[feature.place + 1] - starts[feature.place]
-    )
-    if marked:
-        _mark_listed(rows, table, feature, 1)
+    marked = feature.store == LISTED and feature.byte_column == NONE
+    marked = marked and 8 * n_rows > starts[feature.place + 1] - starts[feature.place]
     n_threads = len(rows.spans) if n_rows > FEW_ROWS else 1
     _split_shards(n_threads, (rows, table, tree.nodes, parent, marked))
-    if marked:
-        _mark_listed(rows, table, feature, 0)
 
 
 @kernel

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from ravine.boosting.binned import Binned
 from ravine.boosting.categories import best_partition
 from ravine.boosting.fixed_point import FixedPoint
+from ravine.boosting.histogram import RUN
 from ravine.boosting.layout import aligned_empty
 from ravine.boosting.rows import Rows
 from ravine.boosting.settings import Rules
 from ravine.boosting.thresholds import ROUNDING, Sums, beats, best_threshold
 from ravine.boosting.tree import NODE, NONE, Integers, Record, Records, Tree
-from ravine.compiled import kernel, small_kernel
+from ravine.compiled import inner
 from ravine.losses import Floats
 
 ROWS_VISITED, CANDIDATES_SCORED = range(2)
@@ -41,21 +42,21 @@ class Bests(NamedTuple):
 
 
 def empty_bests(max_bins: int, max_levels: int, n_threads: int) -> Bests:
-    room = -(-max_bins // 16) * 16 + 16  # whole cache lines
+    room = -(-(max_bins + RUN) // 16) * 16 + 16  # whole cache lines
     return Bests(
         np.zeros((n_threads, 3), NODE),  # the third keeps threads off each other's cache lines
         np.zeros((n_threads, 2, max_levels), np.int32),
         aligned_empty((n_threads * 5, room), np.float64).reshape(n_threads, 5, room),
-        np.empty((n_threads, 2, room), np.int32),
+        np.empty((n_threads, 4, room * (max_levels > 0) + 4 * max_levels + 16), np.int64),
     )
 
 
-@kernel
+@inner
 def can_split(node: Record, rules: Rules) -> bool:
     return bool(node.depth < rules.max_depth and node.count >= 2 * rules.min_samples_leaf)
 
 
-@small_kernel
+@inner
 def score_feature(
     bests: Bests, thread: int, child: int, sums: Sums, feature: Record, rules: Rules, noise: float
 ) -> int:
@@ -67,7 +68,7 @@ def score_feature(
     return best_threshold(sums, feature.number, rules, floats[0], best)
 
 
-@kernel
+@inner
 def clear_bests(bests: Bests) -> None:
     for thread in range(len(bests.splits)):
         for child in range(2):
@@ -75,7 +76,7 @@ def clear_bests(bests: Bests) -> None:
             bests.splits[thread, child].feature = NONE
 
 
-@kernel
+@inner
 def adopt_best(bests: Bests, child: int, tree: Tree, number: int, rules: Rules) -> None:
     """Give a node the best split that any thread found for it, if it gains enough."""
     winner = 0

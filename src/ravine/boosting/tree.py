@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ravine.boosting.gain import leaf_value, split_gain
-from ravine.compiled import kernel
+from ravine.compiled import inner, kernel, small_inner
 
 Record = Any
 Records = NDArray[Any]
@@ -46,7 +46,7 @@ class Tree(NamedTuple):
     levels: Integers
 
 
-@kernel
+@inner
 def start_node(node: Record, depth: int, G: float, H: float, count: float) -> None:
     """Make a record into a leaf that has no split yet."""
     node.G, node.H, node.count, node.depth = G, H, count, depth
@@ -55,7 +55,7 @@ def start_node(node: Record, depth: int, G: float, H: float, count: float) -> No
     node.bin = node.missing_left = 0
 
 
-@kernel
+@inner
 def add_children(nodes: Records, parent: int, left: int) -> None:
     """Hang two leaves, numbered ``left`` and ``left + 1``, from a node's chosen split."""
     node = nodes[parent]
@@ -81,14 +81,10 @@ def finish_nodes(nodes: Records, l2: float, learning_rate: float) -> None:
         node.value = learning_rate * leaf_value(node.G, node.H, l2)
 
 
-@kernel
+@small_inner
 def goes_left(node: Record, levels: Integers, x: float) -> bool:
     """Say which way a node sends the value x. Codes of levels are values too."""
-    if x != x:  # NaN
-        return bool(node.missing_left)
-    if node.n_levels == NONE:
-        return bool(x <= node.threshold)
-    found = False
+    found = (node.n_levels == NONE) & (x <= node.threshold)
     for k in range(node.n_levels):
         found |= levels[k] == x
-    return found
+    return bool(found | (x != x) & (node.missing_left != 0))  # only NaN differs from itself
