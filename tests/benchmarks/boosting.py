@@ -148,6 +148,7 @@ def predictions(title, cases, peers, n_rows, unit, per, **settings):
 def prediction():
     cases = [
         *[(tables.HIGGS, 31, 1), (tables.HIGGS, 31, 2), (tables.HIGGS, 255, 2)],
+        (tables.HIGGS, 1023, 2),
         *[(make, 31, 2) for make in (tables.CUTS, tables.GAPS, tables.ONE_HOT, tables.FLIGHTS)],
     ]
     predictions(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+from scipy import sparse
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import OneHotEncoder
 
@@ -73,6 +74,17 @@ def ames():
     return split("ames frame", "regression", *datasets.load_ames(), 2_000)
 
 
+def credit():
+    X, y = datasets.load_credit()
+    return split("credit frame", "binary", X, y.astype(int), 700)
+
+
+def mostly_zeros(n_rows, n_features, task="regression", share=0.02):
+    X, y = simulate(n_rows + 20_000, n_features, task)
+    X[:, 8:] *= np.random.default_rng(1).random(X[:, 8:].shape) < share
+    return split("synthetic sparse", task, sparse.csr_matrix(X), y, n_rows)
+
+
 def made_once(make, *args, **options):
     return cache(partial(make, *args, **options))
 
@@ -101,13 +113,29 @@ HISTOGRAM_CASES = [
     (FLIGHT_CODES, 31, 2),
     (WIDE, 31, 2),
     (MILLION, 31, 2),
-]
-# Shapes on which the engine was never tuned.
-UNSEEN_CASES = [
     (ames, 31, 2),
     (partial(synthetic, 3_000, 120, "multiclass"), 31, 2),
     (partial(flights, 20_000, "one-hot"), 255, 1),
     (partial(flights, 50_000), 255, 2),
     (partial(synthetic, 60_000, 64, "regression", missing=0.05), 31, 1),
     (partial(synthetic, 400_000, 12, dtype=np.float32), 255, 2),
+    (credit, 31, 1),
+    (ames, 255, 2),
+    (partial(synthetic, 2_500, 50, "regression"), 255, 2),
+    (partial(flights, 8_000), 31, 1),
+    (partial(synthetic, 25_000, 200, missing=0.1), 31, 2),
+    (partial(mostly_zeros, 30_000, 300), 31, 2),
+    (partial(flights, 120_000, "codes"), 255, 1),
+    (partial(flights, 250_000, "one-hot"), 255, 2),
+]
+# Shapes on which the engine was never tuned.
+UNSEEN_CASES = [
+    (partial(higgs, 5_000), 255, 1),
+    (partial(flights, 5_000, "one-hot"), 31, 2),
+    (partial(synthetic, 8_000, 90, "regression", missing=0.3), 255, 2),
+    (partial(flights, 20_000), 31, 2),
+    (partial(diamonds, "regression"), 255, 1),
+    (partial(flights, 60_000, "one-hot"), 255, 2),
+    (partial(mostly_zeros, 80_000, 120, "binary", 0.08), 31, 1),
+    (partial(synthetic, 150_000, 20, "multiclass", dtype=np.float32), 31, 2),
 ]
