@@ -16,6 +16,7 @@ from ravine.boosting.layout import divide_columns
 from ravine.boosting.objective import NO_WEIGHTS, Objective
 from ravine.boosting.pooled import empty_pooled
 from ravine.boosting.rows import (
+    STRIPE,
     Rows,
     add_leaf_values,
     empty_rows,
@@ -29,6 +30,7 @@ from ravine.boosting.tree import NODE, NONE, Integers, Records, Tree, finish_nod
 from ravine.compiled import kernel
 from ravine.losses import Floats
 from ravine.tables import Matrix
+from ravine.threads import threaded
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Grower:
         self._parts = np.array([[0, n_rows, 0]])
         self._work = np.zeros((n_threads, 16), np.int64)
         self._leaves = np.empty(n_rows, np.uint32)
+        self._weighted = np.empty((2, n_rows))
         self.usable = np.ones(X.shape[1], bool)
 
     @property
@@ -81,7 +84,8 @@ class Grower:
         if (edges := self.candidates.new_edges(hessian)) is not None:
             self._prepare(edges)
         if sample is not None:
-            gradient, hessian = gradient * sample, hessian * sample
+            _weigh_rows(self.n_threads, (gradient, hessian, sample, self._weighted))
+            gradient, hessian = self._weighted
         tree = self._choose_shape(k, gradient, hessian, sample)
         if self.settings.pooled or self.settings.counts_rows or len(tree.nodes) == 1:
             leaves = self._label_leaves(tree)
@@ -152,6 +156,17 @@ class Grower:
     def _label_leaves(self, tree: Tree) -> Integers:
         label_leaves(self.n_threads, (self._search.rows, tree.nodes, self._leaves))
         return self._leaves
+
+
+@threaded
+def _weigh_rows(
+    thread: int, n_threads: int, gradient: Floats, hessian: Floats, sample: Floats, weighted: Floats
+) -> None:
+    for start in range(thread * STRIPE, len(sample), n_threads * STRIPE):
+        weight, g, h = sample[start : start + STRIPE], gradient[start:], hessian[start:]
+        weighted_g, weighted_h = weighted[0, start:], weighted[1, start:]
+        for row in range(len(weight)):
+            weighted_g[row], weighted_h[row] = g[row] * weight[row], h[row] * weight[row]
 
 
 def _copy(nodes: Records) -> Records:

@@ -79,7 +79,7 @@ def partition(items: Any, spare: Any, column: Integers, left_bins: Bytes) -> int
     """Move the items that go left to the front, keeping both sides in order, and count them.
 
     Each item is written to both sides and only one side advances: a branch would be
-    mispredicted half of the time. An item's lowest 32 bits are its row.
+    mispredicted up to half of the time. An item's lowest 32 bits are its row.
     """
     n_left = np.uint64(0)
     for i in range(len(items)):
