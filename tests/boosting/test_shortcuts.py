@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ravine import BoostedRegressor
 from ravine.boosting import forest
+from ravine.boosting.binned import find_bins
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
@@ -46,3 +47,12 @@ def test_walking_only_the_used_columns_changes_nothing(rng, monkeypatch):
     monkeypatch.setattr(forest, "MANY_ZEROS", 0)
     assert_array_equal(list(model.staged_predict(X)), whole)
     assert_allclose(whole[-1], model.predict(X), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("n_edges", [1, 2, 64, 65, 127, 128, 129, 255, 256, 257, 1000])
+def test_the_search_without_branches_finds_every_bin(rng, n_edges):
+    edges = np.append(np.sort(rng.normal(size=n_edges - 1)), np.inf)
+    x = np.concatenate([edges, np.nextafter(edges[:-1], np.inf), [-np.inf, np.nan]])
+    bins = np.full(len(x), 9, np.uint64)
+    assert find_bins(edges, x, bins) == 1
+    assert_array_equal(bins, edges.searchsorted(x))

@@ -156,18 +156,19 @@ def find_bins(edges: Floats, x: Floats, bins: NDArray[np.uint64]) -> int:
 
     The last of the ``edges`` must be infinite.
     """
+    n_bits = 0
+    while len(edges) > max(FEW_EDGES, 2 << n_bits):
+        n_bits += 1
+    upper = len(edges) - (1 << n_bits) if n_bits else 0  # leaves a power of 2 to search among
+    middle = edges[upper - 1]
     for i in range(len(x)):
-        bins[i] = 0
-    n_left = len(edges)
-    if n_left <= FEW_EDGES:
+        bins[i] = upper if middle < x[i] else 0
+    if not n_bits:
         _count_edges_below(edges, x, bins)
-        n_left = 1
-    while n_left > 1:
-        half = n_left // 2
-        ahead = edges[half - 1 :]
-        for i in range(len(x)):
-            bins[i] += np.uint64(half * (ahead[bins[i]] < x[i]))
-        n_left -= half
+    for bit in range(n_bits - 1, -1, -1):
+        ahead, shift = edges[(1 << bit) - 1 :], np.uint64(bit)
+        for i in range(len(x)):  # without AVX-512, a product in place of the shift would branch
+            bins[i] += np.uint64(ahead[bins[i]] < x[i]) << shift
     n_missing = 0
     for i in range(len(x)):
         bins[i] = np.uint64(len(edges)) if x[i] != x[i] else bins[i]
