@@ -17,7 +17,7 @@ FILES = {
 # A part may import from its own files and from the layers before its own.
 LAYERS = [
     {"compiled", "checks", "extras"},
-    {"intrinsics"},
+    {"intrinsics", "levels"},
     {"threads", "losses", "tables", "datasets"},
     {"storage", "targets"},
     {"descent", "boosting"},

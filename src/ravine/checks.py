@@ -43,3 +43,8 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, _TRUTH) or value not in (False, True):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def listing(names: Sequence[str]) -> str:
+    """Quote the first few names, for a message."""
+    return ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")

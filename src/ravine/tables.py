@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pandas.api import types as dtypes
 from scipy import sparse
 from sklearn.utils import check_array
+
+from ravine.checks import listing
+from ravine.levels import Level, read_levels, sorted_levels
 
 NUMBER, CATEGORY, DATE, DURATION = KINDS = ("number", "category", "date", "duration")
 _OBJECT_KINDS = {
@@ -23,7 +25,6 @@ _OBJECT_KINDS = {
 
 _FEW_ROWS = 16
 
-Level = str | float
 Matrix = Any
 """A 2-D float32 or float64 array in any memory order, or a canonical SciPy CSR or CSC matrix."""
 
@@ -150,7 +151,7 @@ def _read_frame(frame: pd.DataFrame, schema: Schema | None, model: str) -> tuple
     names = tuple(map(str, frame.columns.tolist()))
     if len(set(names)) < len(names):
         repeated = sorted({name for name in names if names.count(name) > 1})
-        raise ValueError(f"X has more than one column named {_listing(repeated)}.")
+        raise ValueError(f"X has more than one column named {listing(repeated)}.")
     if schema is not None and schema.names is not None and names != schema.names:
         frame = frame.iloc[:, _positions(names, schema.names)]
     if schema is not None:
@@ -190,20 +191,16 @@ def _look_up_rows(frame: pd.DataFrame, schema: Schema) -> list[list[float]] | No
 def _positions(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
     position = {name: place for place, name in enumerate(names)}
     if absent := [name for name in wanted if name not in position]:
-        raise ValueError(f"X lacks columns that the model was fitted on: {_listing(absent)}.")
+        raise ValueError(f"X lacks columns that the model was fitted on: {listing(absent)}.")
     if extra := sorted(set(names) - set(wanted)):
-        raise ValueError(f"X has columns that the model was not fitted on: {_listing(extra)}.")
+        raise ValueError(f"X has columns that the model was not fitted on: {listing(extra)}.")
     return [position[name] for name in wanted]
-
-
-def _listing(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")
 
 
 def _describe(names: tuple[str, ...], columns: list[pd.Series]) -> Schema:
     kinds = tuple(map(_kind, columns))
     levels = tuple(
-        _sorted_levels(column) if kind == CATEGORY else ()
+        sorted_levels(column) if kind == CATEGORY else ()
         for column, kind in zip(columns, kinds, strict=True)
     )
     return Schema(names, kinds, levels)
@@ -221,26 +218,11 @@ def _kind(column: pd.Series) -> str:
     return _OBJECT_KINDS.get(dtypes.infer_dtype(column.dropna()), CATEGORY)
 
 
-def _factorize(column: pd.Series) -> tuple[NDArray[np.intp], list[Level]]:
-    """Return each row's place (-1 if missing) in a list of the levels in use.
-
-    A level is text or a finite number, so that it survives JSON; any other becomes its text.
-    """
-    try:
-        places, found = column.array.factorize()
-    except TypeError as error:
-        raise TypeError(f"Column {column.name!r} must hold single values: {error}.") from None
-    levels = [v.item() if isinstance(v, np.generic) else v for v in np.asarray(found).tolist()]
-    return places, [v if isinstance(v, int | float) and abs(v) < np.inf else str(v) for v in levels]
-
-
-def _sorted_levels(column: pd.Series) -> tuple[Level, ...]:
-    return tuple(sorted(set(_factorize(column)[1]), key=lambda v: (isinstance(v, str), v)))
-
-
 def _read_column(column: pd.Series, schema: Schema, feature: int) -> Any:
     if schema.kinds[feature] == CATEGORY:
-        return _read_levels(column, schema, feature)
+        return read_levels(
+            column, schema.levels[feature], schema.codes[feature], schema.name(feature)
+        )
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     kind = _kind(column)
@@ -261,55 +243,3 @@ def _read_column(column: pd.Series, schema: Schema, feature: int) -> Any:
     if kind != NUMBER:
         column = pd.to_timedelta(column).dt.total_seconds()
     return column.to_numpy(np.float64, na_value=np.nan)
-
-
-def _read_levels(column: pd.Series, schema: Schema, feature: int) -> NDArray[np.float64]:
-    places, found = _factorize(column)
-    known, codes = schema.levels[feature], schema.codes[feature]
-    if unseen := [level for level in found if level not in codes]:
-        if known and len(unseen) == len(found):
-            _check_comparable(unseen, known, schema.name(feature))
-        codes = codes | _retyped_codes(unseen, known, schema.name(feature))
-    return np.array([*(codes.get(level, np.nan) for level in found), np.nan])[places]
-
-
-def _check_comparable(unseen: list[Level], known: Sequence[Level], name: str) -> None:
-    """Refuse numbers where there were only words, and the reverse: one of them is encoded."""
-    for numbers, words in ((unseen, known), (known, unseen)):
-        if not any(isinstance(level, str) for level in numbers) and all(
-            isinstance(_as_number(level), str) for level in words
-        ):
-            raise ValueError(
-                f"Column {name!r} had levels such as {known[0]!r} in training, but now holds "
-                f"values such as {unseen[0]!r}. Words and numbers never match: convert it."
-            )
-
-
-def _retyped_codes(unseen: list[Level], known: Sequence[Level], name: str) -> dict[Level, int]:
-    """Match the number 1 with the level "1", and the reverse.
-
-    pandas types each file's columns afresh, so "1" is text beside "2-10" and a number without it.
-    """
-    is_text = {isinstance(level, str) for level in unseen}
-    others = [(c, level) for c, level in enumerate(known) if is_text != {isinstance(level, str)}]
-    alike: dict[tuple[bool, Level], list[int]] = {}
-    for code, level in others:
-        alike.setdefault((isinstance(level, str), _as_number(level)), []).append(code)
-    matches = {v: alike.get((not isinstance(v, str), _as_number(v)), []) for v in unseen}
-    for level, codes in matches.items():
-        if len(codes) > 1:
-            raise ValueError(
-                f"Column {name!r} holds the number {level!r}, which could be any of the levels "
-                f"{_listing([str(known[code]) for code in codes])}. Read the column as text."
-            )
-    return {level: codes[0] for level, codes in matches.items() if codes}
-
-
-def _as_number(level: Level) -> Level:
-    """The number that a level spells, or else the level."""
-    if not isinstance(level, str):
-        return level
-    for parse in (int, float):
-        with suppress(ValueError):
-            return parse(level)
-    return {"true": True, "false": False}.get(level.lower(), level)
