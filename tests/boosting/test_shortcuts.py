@@ -14,7 +14,7 @@ from ravine.boosting.binned import find_bins
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_sparse_columns_of_any_density_split_as_dense_ones_do(rng, n_jobs):
     shares = np.repeat([0.002, 0.01, 0.025, 0.1, 0.4], 8)
-    X = rng.integers(-3, 200, (6000, 40)) * (rng.random((6000, 40)) < shares) / 100
+    X = rng.integers(-100, 100, (6000, 40)) * (rng.random((6000, 40)) < shares) / 100
     X[:30, ::7] = np.nan
     y = np.nan_to_num(X, nan=1.0) @ (rng.normal(size=40) / np.sqrt(shares))
     model = BoostedRegressor(n_estimators=2, max_leaves=120, min_samples_leaf=1, n_jobs=n_jobs)
@@ -36,7 +36,8 @@ def test_a_category_that_barely_beats_a_number_is_not_ruled_out():
     number = level.copy()
     number[0] = 1
     X = pd.DataFrame({"number": number, "level": pd.Categorical(level)})
-    model = BoostedRegressor(n_estimators=1, max_leaves=2, l2=0.0).fit(X, level + 50.0)
+    model = BoostedRegressor(n_estimators=1, max_leaves=2, l2=0.0)
+    model.fit(X, level + 50.0, sample_weight=np.r_[1e-4, np.ones(199)])
     assert model.feature_importances_.tolist() == [0, 1]
 
 
