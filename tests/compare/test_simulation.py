@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ravine.compare import Contender, Range, compare, run
+from ravine.compare import Contender, Range, compare, rules
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
 def no_baselines(monkeypatch):
-    monkeypatch.setattr(run, "BASELINES", {})
+    monkeypatch.setattr(rules, "BASELINES", {})
 
 
 def test_scores_on_noise_are_not_optimistic(inline):
