@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from ravine.boosting.auto.recipe import choose
 from ravine.boosting.cluster import is_dask, refuse_dask
 from ravine.boosting.dataset import Dataset, Given
-from ravine.boosting.estimators.describe import tree_table
+from ravine.boosting.estimators.describe import describe_nodes, tree_table
 from ravine.boosting.estimators.explaining import Explaining
 from ravine.boosting.estimators.fitting import Fitted, Fitting
 from ravine.boosting.estimators.metrics import Metric, get_metric
@@ -301,7 +301,7 @@ class Boosted(Parameters, Explaining, SavedEstimator):
 
     def tree_picture(self, number: int = 0, max_depth: int = 3) -> TreePicture:
         """Draw a tree, down to ``max_depth``, as SVG that a notebook shows and ``save`` writes."""
-        return TreePicture(self.tree_table(number), max_depth)
+        return TreePicture(describe_nodes(self._fitted(), self.schema_, number), max_depth)
 
     def _state(self) -> dict[str, Any]:
         return {

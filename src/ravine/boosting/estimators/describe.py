@@ -1,6 +1,7 @@
 """A tree as a table, in the terms of the user's own columns."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,30 @@ from ravine.boosting.tree import NONE, Integers, Record
 from ravine.tables import DATE, DURATION, Schema
 
 
+class Rule(NamedTuple):
+    """The condition for going left: what it looks at, and the test that this must pass."""
+
+    subject: str
+    test: str
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.test}"
+
+
+def among(levels: Sequence[object], n_more: int = 0) -> str:
+    """The test for being one of these levels, or of ``n_more`` that go unnamed."""
+    rest = f" and {n_more:,} more" if n_more else ""
+    return f"in {{{', '.join(map(str, levels))}{rest}}}"
+
+
 def tree_table(ensemble: Ensemble, schema: Schema, number: int) -> pd.DataFrame:
-    """Describe each node of one tree. ``rule`` is the condition for going left."""
+    """Describe each node of one tree, with its rule as text."""
+    table = describe_nodes(ensemble, schema, number)
+    return table.assign(rule=table["rule"].map(str, na_action="ignore"))
+
+
+def describe_nodes(ensemble: Ensemble, schema: Schema, number: int) -> pd.DataFrame:
+    """Describe each node of one tree. Each split has a `Rule`."""
     n_trees = ensemble.forest.n_trees
     if not -n_trees <= number < n_trees:
         raise IndexError(f"There is no tree {number}: the model has {n_trees}.")
@@ -40,7 +63,7 @@ def _describe_split(
         left_codes = np.flatnonzero(np.arange(len(schema.levels[source])) <= node.threshold)
     if left_codes is not None:
         levels = tuple(schema.levels[source][code] for code in sorted(left_codes))
-        rule = f"{name} in {{{', '.join(map(str, levels))}}}" if levels else f"{name} is missing"
+        rule = Rule(name, among(levels) if levels else "is missing")
         return split | {"levels": levels, "rule": rule}
     if schema.levels[source]:
         assert ensemble.encoding is not None
@@ -49,8 +72,8 @@ def _describe_split(
             f"share of class {columns.index(node.feature)}" if len(columns) > 1 else "mean target"
         )
         name = f"{mean} of {name}"
-    rule = f"{name} ≤ {_in_own_terms(node.threshold, schema.kinds[source])}"
-    rule = f"{name} is present" if node.threshold == np.inf else rule
+    bound = _in_own_terms(node.threshold, schema.kinds[source])
+    rule = Rule(name, "is present" if node.threshold == np.inf else f"≤ {bound}")
     return split | {"threshold": node.threshold, "rule": rule}
 
 

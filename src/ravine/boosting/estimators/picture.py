@@ -6,6 +6,7 @@ from html import escape
 
 import pandas as pd
 
+from ravine.boosting.estimators.describe import among
 from ravine.files import write_atomically
 
 BOX_WIDTH, BOX_HEIGHT, COLUMN_STEP, ROW_STEP, LINE_CHARACTERS = 168, 50, 196, 58, 26
@@ -52,7 +53,7 @@ class TreePicture:
             ends = [self._draw(int(node[side])) for side in ("left", "right")]
             y = sum(ends) / 2
             self._shapes += map(_branch, [x + BOX_WIDTH] * 2, [y] * 2, ends, ("yes", "no"))
-        title = _amount(node["value"], sign="+") if is_leaf else node["rule"]
+        title = _amount(node["value"], sign="+") if is_leaf else str(node["rule"])
         lines = [title] if is_leaf or len(title) <= LINE_CHARACTERS else _two_lines(node)
         more = "" if is_leaf else f", gain {_amount(node['gain'])}"
         fill = "#f3f3f3" if not is_leaf else "#fbe3c0" if node["value"] > 0 else "#cde5f5"
@@ -82,17 +83,14 @@ def _branch(x: float, y: float, y_child: float, label: str) -> str:
 
 
 def _two_lines(node: pd.Series) -> list[str]:
-    """Part a long rule into what it tests and the test. Levels that do not fit are counted."""
-    if not isinstance(node["levels"], tuple) or not node["levels"]:
-        on_gaps = node["rule"].endswith((" is missing", " is present"))
-        subject, sign, value = node["rule"].rpartition(" is " if on_gaps else " ≤ ")
-        return [subject, (sign + value).lstrip()]
-    levels = list(map(str, node["levels"]))
-    for n_shown in range(min(len(levels), LINE_CHARACTERS), 0, -1):
-        rest = f" and {len(levels) - n_shown:,} more" if n_shown < len(levels) else ""
-        if len(test := f"in {{{', '.join(levels[:n_shown])}{rest}}}") <= LINE_CHARACTERS:
-            return [node["feature"], test]
-    return [node["feature"], f"in {len(levels):,} categories" if rest else test]
+    """A long rule's subject above its test. Levels that do not fit are counted."""
+    (subject, test), levels = node["rule"], node["levels"]
+    if not isinstance(levels, tuple) or len(levels) < 2:
+        return [subject, test]
+    counts = range(min(len(levels), LINE_CHARACTERS), 0, -1)
+    tests = (among(levels[:n_shown], len(levels) - n_shown) for n_shown in counts)
+    fitting = (test for test in tests if len(test) <= LINE_CHARACTERS)
+    return [subject, next(fitting, f"in {len(levels):,} categories")]
 
 
 def _printable(text: str) -> str:
