@@ -177,7 +177,7 @@ def sampled_gain(n_rows: int, step: float, a: float, tails: float) -> Picture:
         curves,
         picks,
         readout=f"{near:.0%} of the samples split within 0.05 of the best threshold. "
-        f"Sampling adds {np.mean(sampled - full):.1f} to the mean gain.",
+        f"Sampling adds {np.mean(sampled - full):z.1f} to the mean gain.",
         challenges={
             "With a step of 0.3 or less, get 90% of the samples within 0.05.": step <= 0.3
             and near >= 0.9,
