@@ -76,7 +76,7 @@ def a_line_search(score: float, rate: float) -> Picture:
         panel.points(tried[:-1], heights[:-1], GREY, size=5, label="rejected")
     panel.points(found, heights[-1], COLOURS["newton"], size=6, label="accepted")
     for number, (at, height) in enumerate(zip(tried, heights, strict=True), 1):
-        panel.text(at, height, str(number), dx=-10, dy=14)
+        panel.text(at, height, str(number), dx=-10, dy=14 if height < 0.8 * high else -4)
     return Picture(
         panel,
         readout=f"The whole step is {direction:.1f} long. "
