@@ -36,7 +36,10 @@ def _panels(X: Any, best: Any) -> tuple[Panel, Panel]:
     presets={
         "Small steps": {"rate": 0.05, "step": GD_STEPS},
         "Overshoot": {"rate": 0.55, "step": GD_STEPS},
-        "All to one side": {"data": [(1.6, 3), (2, 4.2), (2.4, 3.8), (2.8, 5), (3.2, 4.9)]},
+        "All to one side": {
+            "data": [(1.6, 3), (2, 4.2), (2.4, 3.8), (2.8, 5), (3.2, 4.9)],
+            "rate": 0.2,
+        },
     },
     solutions=[
         {"data": [(-3.8, 0), (-3.5, 1), (3.4, 4), (3.6, 5), (3.8, 6)], "rate": 0.2},

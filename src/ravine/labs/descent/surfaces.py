@@ -41,14 +41,14 @@ def two_directions(start: Any, rate: float, c: float) -> Picture:
 
     axes = Axis("first parameter", -3.6, 3.6), Axis("second parameter", -3.6, 3.6)
     surface = parts.bowl(f"{STEPS} steps", *axes, H)
-    factors = Panel("Factor 1 − αλ", Axis("rate α", 0, 1.6), Axis("", -1.6, 1.2, ticks=(-1, 0, 1)))
+    factors = Panel("Each factor", Axis("rate α", 0, 1.6), Axis("", -1.6, 1.2, ticks=(-1, 0, 1)))
     factors.band([0, 1.6], -1, 1, GREY, opacity=0.12, label="the error shrinks")
     factors.rule(x=rate, colour=INK)
     errors = Panel("Error z along each", Axis("step", 0, STEPS), Axis("", -4, 4, ticks=(-3, 0, 3)))
     for name, (eigenvalue, q) in directions.items():
         tint, step, ends = TINTS[name], np.arange(STEPS + 1), np.array([-4, 4])
         surface.line(
-            q[0] * ends, q[1] * ends, tint, width=1.8, label=f"{name}, λ = {eigenvalue:.2f}"
+            q[0] * ends, q[1] * ends, tint, width=1.8, label=f"{name}, curvature {eigenvalue:.2f}"
         )
         factors.line([0, 1.6], [1, 1 - 1.6 * eigenvalue], tint)
         factors.points(rate, 1 - rate * eigenvalue, tint, size=5)
