@@ -82,7 +82,7 @@ def momentum(
         distance,
         readout=f"{_outcome('Momentum', left['momentum'])} {_outcome('GD', left['gd'])}",
         challenges={
-            "With κ at 50 or more, and most of the floor to cross, arrive within 25 steps.": (
+            "With κ at 50 or more, start further along than across, and arrive within 25 steps.": (
                 kappa >= 50 and on_the_floor and arrives <= 25
             ),
             "Arrive with a learning rate above 3. GD diverges at any rate above 2.": (

@@ -6,7 +6,7 @@ import numpy as np
 
 from ravine.labs import Axis, Panel, Picture, Slider, lab
 from ravine.labs.descent.parts import TINTS, path_of
-from ravine.palette import BLUE, COLOURS, GREY, INK, RED, SKY
+from ravine.palette import BLUE, COLOURS, GREY, INK, SKY
 
 STEPS = 60
 
@@ -52,7 +52,7 @@ def roots_and_band(rate: float, momentum: float, kappa: int) -> Picture:
     slowest = np.maximum(_factor(rates / kappa, momenta), _factor(rates, momenta))
     speed = -np.log(np.where(slowest < 1, slowest, np.nan))
     chart.heatmap(speed, 0, ramp=("#FFFFFF", SKY, BLUE), smooth=True)
-    chart.band([2, 4], 0, [0, 1], RED, opacity=0.18)
+    chart.band([2, 4], 0, [0, 1], GREY, opacity=0.22)
     chart.text(4, 0.1, "diverges", anchor="end", dx=-4, size=11)
     chart.drag(x="rate", y="momentum", colour=COLOURS["momentum"])
 
@@ -62,7 +62,7 @@ def roots_and_band(rate: float, momentum: float, kappa: int) -> Picture:
     plane.line(ring.real, ring.imag, GREY, width=1)
     plane.line(radius * ring.real, radius * ring.imag, INK, width=1, dash=True, label="radius √γ")
 
-    band = Panel("Convergence factor", Axis("αλ", 1e-3, 5, log=True), Axis("", 0, 1.15))
+    band = Panel("Convergence factor", Axis("α × curvature", 1e-3, 5, log=True), Axis("", 0, 1.15))
     edges = np.clip([(1 - radius) ** 2, (1 + radius) ** 2], 1e-3, 5)
     scaled = np.sort(np.r_[np.geomspace(1e-3, 5, 120), edges])
     band.band(edges, 0, 1.15, COLOURS["momentum"], opacity=0.1, label="the band")
