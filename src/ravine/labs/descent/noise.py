@@ -128,7 +128,7 @@ def _predicted(size: Any, rate: Any, overhead: int) -> Any:
         "Same rate as SGD": {"size": 16, "rate": FIRST_RATE, "linear": False},
         "Linear scaling": {"size": 16, "linear": True},
         "Too far": {"size": 150, "linear": True},
-        "Costly steps": {"overhead": 20},
+        "Costly steps": {"size": 16, "linear": True, "overhead": 20},
     },
     solutions=[{"size": 50, "linear": True}, {"overhead": 20, "size": 45, "rate": 0.4}],
     size=Slider("batch size b", 2, 300, 16, log=True, integer=True),
