@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from ravine.compare import CompareError
 from ravine.compare.reading import values
 
 
@@ -30,3 +31,15 @@ def test_dates(cells, expected):
     assert values.kind_of(text) == "date"
     dates = values.as_dates(text, values.Style())
     assert list(dates) == [pd.Timestamp(date, tz="UTC") for date in expected]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [["2020-01-01", "2022-06-01", "2024-12-01"], ["1950-03-05", "2049-03-06"], ["1999-03-05"]],
+)
+def test_dates_that_may_start_with_their_years_need_an_order(dates):
+    text = values.as_text(pd.Series([date[2:] for date in dates]))
+    with pytest.raises(CompareError, match="--dates year-first"):
+        values.as_dates(text, values.Style())
+    found = values.as_dates(text, values.Style(dates="year-first"))
+    assert list(found.dt.strftime("%Y-%m-%d")) == dates

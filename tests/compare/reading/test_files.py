@@ -36,6 +36,8 @@ SAVED = {
     "title": lambda f: "Loans, by city\n\n" + csv(f),
     "padded title": lambda f: "default;;;;;\n;;;;;\n" + csv(f, sep=";"),
     "blank rows": lambda f: with_line(csv(f), 5, "\n,,,,,\n  "),
+    "note": lambda f: with_line(csv(f), 5, "Checked by Ann"),
+    "note under the target": lambda f: with_line(csv(f.iloc[:, ::-1]), 5, "Checked,,,,,"),
     "repeated header": lambda f: with_line(csv(f), 9, ",".join(f.columns)),
     "rule": lambda f: with_line(csv(f), 1, "---,:--:,,-,===,---"),
     "joined files": lambda f: "\ufeff" + csv(f[:9]) + "\ufeff" + csv(f[9:]),
@@ -118,9 +120,7 @@ def test_a_short_year_in_front_is_not_taken_for_the_day(pattern, loans, tmp_path
     data = prepare(path, "default", dates="year-first")
     assert_same(data, prepare(loans, "default"))
     path.write_text(csv(loans[:1], date_format=pattern))
-    with pytest.raises(CompareError, match="--dates year-first, as in training"):
-        data.reader.read(path)
-    pd.testing.assert_frame_equal(data.reader.read(path, dates="year-first")[0], data.X[:1])
+    pd.testing.assert_frame_equal(data.reader.read(path)[0], data.X[:1])
 
 
 def test_ambiguous_marks_need_an_option(loans, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ravine.compare import prepare
+from ravine.compare import CompareError, prepare
 
 
 def summary(rows, label, how="sum"):
@@ -57,3 +57,9 @@ def test_a_note_under_the_target_is_no_class(loans, tmp_path):
 
 def test_a_dropped_column_may_hold_anything(loans):
     assert len(prepare(loans.assign(tags=[["a"]] * 240), "default", drop=["tags"]).y) == 240
+
+
+def test_a_header_alone_is_refused(tmp_path):
+    (tmp_path / "loans.csv").write_text("amount,default\n")
+    with pytest.raises(CompareError, match="has no values"):
+        prepare(tmp_path / "loans.csv", "default")

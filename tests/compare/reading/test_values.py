@@ -121,3 +121,25 @@ def test_weeks_are_dates():
     weeks = pd.Series(pd.period_range("2024-01-01", periods=2, freq="W"))
     assert values.kind_of(weeks) == "date"
     assert list(values.convert(weeks, "date", values.Style()).dt.day) == [1, 8]
+
+
+@pytest.mark.parametrize("amounts", [[0, 0, 0.2, 0.5, 1.5], range(15), np.arange(60) / 10])
+@pytest.mark.parametrize("target", ["default", "rain"])
+def test_a_trace_among_amounts_is_named_however_few_they_are(amounts, target, loans):
+    loans["rain"] = np.resize(list(map(str, amounts)), 240)
+    loans.loc[[6, 50, 90], "rain"] = "T"
+    with pytest.raises(CompareError, match=r"'rain', row 7: 'T' is not a number.*3 such cells"):
+        prepare(loans, target)
+
+
+def test_a_word_among_numbers_can_be_a_level_or_a_class(loans):
+    loans["grade"] = np.resize(["K", *range(1, 13)], 240)
+    assert not [f for f in prepare(loans, "default", categorical=["grade"]).findings if "K" in f[1]]
+    assert len(prepare(loans, "grade", task="classification").classes) == 13
+
+
+@pytest.mark.parametrize("word", ["T", "3+"])
+def test_a_few_whole_numbers_and_a_word_are_levels_and_the_audit_says_so(word, loans):
+    data = prepare(loans.assign(x=["0", "1", "2", word] * 60), "default")
+    assert data.roles["x"] == "categorical"
+    assert f"'x' has numbers but is a category, for '{word}'" in dict(data.findings)["mixed"]

@@ -110,16 +110,19 @@ def spellings(text: pd.Series) -> tuple[list[str], list[Finding]]:
 def category_findings(column: pd.Series, asked_for: bool) -> list[Finding]:
     """Spellings that were merged, and signs that a category is really something else."""
     levels, findings = spellings(values.as_text(column))
-    if len(levels) <= 20 or asked_for:
+    if asked_for:
         return findings
-    cells, name = values.written(column), column.name
-    numeric = values.parse_numbers(values.bare_numbers(cells))[0].notna()
+    words, name = values.non_numbers(column), column.name
     if ID_NAME.search(str(name)):
-        advice = "If predictions are for new ones, use it as --group."
-        findings.append(Finding("repeated_id", f"{name!r} repeats its identifiers. {advice}"))
-    elif 0.5 < numeric.mean() < 1:
-        odd = listing(cells[~numeric].unique(), 3)
-        findings.append(Finding("mixed", f"{name!r} has numbers but is a category, for {odd}."))
+        if len(levels) > 20:
+            advice = "If predictions are for new ones, use it as --group."
+            findings.append(Finding("repeated_id", f"{name!r} repeats its identifiers. {advice}"))
+    elif 0 < len(words) < len(values.written(column)) / 2:
+        message = (
+            f"{name!r} has numbers but is a category, for {listing(words.unique(), 3)}. "
+            "If it holds amounts, make those cells numbers or leave them empty."
+        )
+        findings.append(Finding("mixed", message))
     return findings
 
 
@@ -154,6 +157,8 @@ def places(numbers: list[int], unit: str) -> str:
     return f"{unit} {first}{', ...' * (len(numbers) > 10)}"
 
 
-def find_skipped(numbers: list[int], unit: str) -> list[Finding]:
-    message = f"Skipped as titles, totals or notes: {places(numbers, unit)}."
+def find_skipped(
+    numbers: list[int], unit: str, what: str = "titles, totals or notes"
+) -> list[Finding]:
+    message = f"Skipped as {what}: {places(numbers, unit)}."
     return [Finding("layout", message)] if numbers else []

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ MONTH = f"(?:{'|'.join(MONTHS)})"
 YEAR = r"((?:19|20)\d\d)"
 WORD = re.compile(r"([^\W\d_]{3,})\.?")
 SHORT = r"^(\d\d)[/.-](0[1-9]|1[0-2])[/.-](0[1-9]|[12]\d|3[01])(?!\d)"  # perhaps year first
+FIRST_YEAR = 1950  # of the century that two-digit years stand for
+FORTNIGHT = 14
 REWRITES = {
     r"^(\d\d?)([./-]) (\d\d?)\2 ": r"\1\2\3\2",  # 5. 3. 2024
     r" del? ": " ",  # 5 de marzo de 2024
@@ -61,19 +64,28 @@ def lacks_years(cells: pd.Series) -> bool:
     return bool(number.between(1, 31).all() and np.ptp(as_days) <= np.ptp(as_months))
 
 
+def full_year(year: Any) -> Any:
+    """The year, or the years, from 1950 to 2049 with the same last two digits."""
+    return FIRST_YEAR + (year - FIRST_YEAR) % 100
+
+
 def may_start_with_years(cells: pd.Series) -> bool:
-    """Whether dates like 24-01-31 lie closer together when 24 is read as the year."""
-    fields = pd.Series(cells.unique()).str.extract(SHORT).astype(float)
-    if len(fields) < 2 or fields.isna().any(axis=None):
+    """Whether 24 may be the year in dates like 24-01-31.
+
+    It is not if the first numbers spread as days do: far more widely than the last.
+    """
+    distinct = pd.Series(cells.unique())
+    fields = distinct[distinct.str.match(r"\d\d?[/.-]\d")].str.extract(SHORT).astype(float)
+    if fields.isna().any(axis=None) or (fields[0] == fields[2]).all():
         return False
-    years = (fields + 50) % 100
-    return bool(np.ptp(years[0]) < np.ptp(years[2]))
+    first, last = (np.ptp(full_year(fields[place])) for place in (0, 2))
+    return bool(first < last + FORTNIGHT or not fields[0].between(1, 31).all())
 
 
 def with_full_years(cells: pd.Series) -> pd.Series:
     """Dates like 24-01-31, which start with their year, as 2024-01-31."""
     return cells.str.replace(
-        SHORT, lambda date: f"{1950 + (int(date[1]) + 50) % 100}-{date[2]}-{date[3]}", regex=True
+        SHORT, lambda date: f"{full_year(int(date[1]))}-{date[2]}-{date[3]}", regex=True
     )
 
 

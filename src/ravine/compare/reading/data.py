@@ -19,7 +19,7 @@ from ravine.compare.reading.layout import MIN_ROWS
 from ravine.compare.reading.new_rows import Reader, find_blanks
 from ravine.compare.reading.target import read_target
 from ravine.compare.reading.totals import find_totals
-from ravine.compare.reading.values import Style, checked_style, infer_style, unit_of
+from ravine.compare.reading.values import Style, checked_style, date_marks, infer_style, unit_of
 
 EPOCH = pd.Timestamp("1970-01-01", tz="UTC")
 
@@ -159,6 +159,8 @@ def prepare(
     copies, duplicates = audit.find_copies(X, y_array)
     leaks = audit.find_leaks(X.astype(float).to_numpy(), list(kinds), y_array, len(classes))
     units = {name: unit_of(cells[name]) for name, kind in kinds.items() if kind == "number"}
+    marks = date_marks(cells[[name for name, kind in kinds.items() if kind == "date"]])
+    blanks = find_blanks(typed[list(kinds)])
     tidy = typed[list(kinds)].copy()
     tidy[named["target"]] = pd.Categorical.from_codes(y_array, classes) if classes else y_array
     if weight:
@@ -173,9 +175,7 @@ def prepare(
         groups=columns.read_groups(cells[named["group"]]) if group else copies,
         times=columns.read_times(cells[named["time"]], style) if time else None,
         options={name: value for name, value in options.items() if value or name == "target"},
-        reader=Reader(
-            kinds, units, find_blanks(typed[list(kinds)]), encoder, style, table.separator
-        ),
+        reader=Reader(kinds, units, blanks, encoder, style, table.separator, marks),
         table=tidy,
         skipped=sorted([*table.skipped, *totals]),
     )

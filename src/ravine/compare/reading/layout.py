@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ SUMMARY = re.compile(rf"(?i)({TOTAL}|count|average|mean|median|minimum|maximum):
 RULE = re.compile(r":?[-=]+:?")
 
 NumberedRows = dict[int, list[Any]]  # text, or what a workbook stores, by line number
+IsData = Callable[[list[Any]], bool | None]  # whether a doubtful row is data; None if unknown
 
 
 class Sheet(NamedTuple):
@@ -24,6 +26,12 @@ class Sheet(NamedTuple):
     cells: pd.DataFrame
     skipped: list[int]  # titles, totals and notes
     separator: str | None = None
+
+
+class Form(NamedTuple):
+    has_letters: bool
+    has_digits: bool
+    n_words: int
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
@@ -49,14 +57,14 @@ def find_table(rows: NumberedRows, target: str, unit: str) -> Sheet:
     return cut_table(rows, header_number(dict(islice(rows.items(), TOP)), target), unit)
 
 
-def cut_table(
-    rows: NumberedRows, top: int, unit: str, is_data: Callable[[list[Any]], bool] = lambda _: False
-) -> Sheet:
-    """The table whose header is row `top`. A row of which `is_data` holds is no footer."""
+def cut_table(rows: NumberedRows, top: int, unit: str, is_data: IsData = lambda _: None) -> Sheet:
+    """The table whose header is row `top`. A row of which `is_data` holds is no note or footer."""
     header = [cell_text(cell) for cell in rows[top]]
     body = {number: row for number, row in rows.items() if number > top and row != rows[top]}
     if body and is_rule(body[first := next(iter(body))]):
         del body[first]
+    for number in find_notes(body, len(filled(header)), is_data):
+        del body[number]
     while body and is_footer(last := body[next(reversed(body))], body, len(header)):
         if is_data(last):
             break
@@ -93,6 +101,48 @@ def has_name(row: list[Any], name: str) -> bool:
 def is_rule(row: list[Any]) -> bool:
     """Whether a row is only dashes, as under the header of a query's result or a Markdown table."""
     return len(cells := filled(row)) > 1 and all(map(RULE.fullmatch, cells))
+
+
+def find_notes(body: NumberedRows, width: int, is_data: IsData) -> list[int]:
+    """The rows whose only cell is text that does not belong in its column.
+
+    In a table of two columns, such a row is a note only if it lacks the second cell altogether.
+    """
+    lone = {number: place for number, row in body.items() if (place := lone_text(row)) is not None}
+    if width < 2 or not lone or len(lone) == len(body):
+        return []
+
+    @cache
+    def belongs_in(place: int) -> Callable[[str], bool]:
+        cells = (row[place] for n, row in body.items() if n not in lone and place < len(row))
+        return resembles(filled(list(cells)))
+
+    @cache
+    def is_note(place: int, *row: Any) -> bool:
+        known = is_data(list(row))
+        return not (belongs_in(place)(cell_text(row[place])) if known is None else known)
+
+    doubtful = (number for number in lone if width > 2 or len(body[number]) == 1)
+    return [number for number in doubtful if is_note(lone[number], *body[number])]
+
+
+def lone_text(row: list[Any]) -> int | None:
+    """The place of a row's only cell, if that is text with a letter in it."""
+    places = list(islice((place for place, cell in enumerate(row) if cell_text(cell)), 2))
+    is_text = len(places) == 1 and isinstance(cell := row[places[0]], str)
+    return places[0] if is_text and any(map(str.isalpha, cell)) else None
+
+
+def resembles(column: list[str]) -> Callable[[str], bool]:
+    """A test for a value of the column, or for a new code or name of the same form as its own."""
+    seen = {text.casefold() for text in column}
+    are_names = len(seen) >= 0.9 * len(column)
+    forms = {found for found in map(form, seen) if are_names or found.has_digits}
+    return lambda text: text.casefold() in seen or form(text) in forms
+
+
+def form(text: str) -> Form:
+    return Form(any(map(str.isalpha, text)), any(map(str.isdigit, text)), len(text.split()))
 
 
 def is_footer(row: list[Any], body: NumberedRows, width: int) -> bool:

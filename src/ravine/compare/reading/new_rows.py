@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -25,6 +26,12 @@ TRUTHS = {  # as spreadsheets save them, in the languages whose months are read
     **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar"], 1),
     **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0),
 }
+ANSWERS = {
+    **TRUTHS,
+    **dict.fromkeys(["yes", "y", "ja", "oui", "sí", "sì", "si", "sim"], 1),
+    **dict.fromkeys(["no", "n", "nein", "non", "não", "nao", "nee"], 0),
+}
+INITIALS = {"t": 1, "f": 0}  # for categories only: among numbers, T may be a trace of rain
 TYPEWRITER = str.maketrans("‘’“”‐–—−", "''\"\"----")
 
 
@@ -38,6 +45,7 @@ class Reader:
         blanks: For a feature that was never missing, its one category like None or NA. pandas
             reads that as missing, so a missing value stands for it.
         style, separator: How the training file was written.
+        date_marks: What stood between day and month in its dates like 31/01/24.
     """
 
     kinds: dict[str, str]
@@ -46,6 +54,7 @@ class Reader:
     encoder: Encoder
     style: Style
     separator: str | None
+    date_marks: str = "-./"
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"encoder": self.encoder.to_json()}
@@ -72,12 +81,13 @@ class Reader:
         cells = cells.set_axis(list(self.kinds), axis="columns")
         if cells.empty:
             raise CompareError("the table has no rows to predict")
-        style, skipped = self.settle_style(table, given), table.skipped
+        style, skipped = self.settle_style(table, cells, given), table.skipped
         is_file = isinstance(source, str | os.PathLike)
         if is_file and (table.cells.dtypes == "object").all():
             totals = find_totals(table.cells, style)  # a spreadsheet's; a data frame keeps all
             cells, skipped = cells.drop(index=totals), [*skipped, *totals]
-        notes = [found.message for found in audit.find_skipped(skipped, str(cells.index.name))]
+        unit, what = str(cells.index.name), "titles, totals, notes or empty rows"
+        notes = [found.message for found in audit.find_skipped(skipped, unit, what)]
         if self.style.dates == "year-first" != style.dates and not given.dates:
             self.check_years(cells, style)
         typed = pd.DataFrame({name: self.convert(cells[name], style) for name in self.kinds})
@@ -134,7 +144,7 @@ class Reader:
         return [alike[0] for alike in found.values()]
 
     def find_table(self, rows: NumberedRows, _: str, unit: str) -> Sheet:
-        """The table under the row that names most features. An empty row within it is a row."""
+        """The table under the row that names most features."""
         wanted = {plain(name): name for name in self.kinds}
         used = [number for number, row in rows.items() if filled(row)]
         if not used:
@@ -144,40 +154,48 @@ class Reader:
         )
         self.find_columns(filled(rows[top]))
         names = [wanted.get(plain(cell_text(cell))) for cell in rows[top]]
-
-        def is_data(row: list[Any]) -> bool:
-            """Whether a last row that looks like a note or a total starts with a known category."""
-            if len(row) < len(names) or not filled(row[: len(names)]):
-                return False
-            name, cell = next((n, c) for n, c in zip(names, row, strict=False) if filled([c]))
-            known = self.levels(name) if name in self.kinds else []
-            return cell_text(cell).casefold() in known
-
         # A column that the model does not use may share its name with another.
         header = [
             "" if name is None and cell in rows[top][:place] else cell
             for place, (name, cell) in enumerate(zip(names, rows[top], strict=True))
         ]
         kept = {number: header if rows[number] == rows[top] else rows[number] for number in used}
-        table = layout.cut_table(kept, top, unit, is_data)
-        last = table.cells.index.max() if len(table.cells) else top
-        empty = [
-            n for n, row in rows.items() if n > top and len(row) >= len(names) and not filled(row)
-        ]
-        index = table.cells.index.union([n for n in empty if n < last]).rename(unit)
-        cells = table.cells.reindex(index, fill_value="")
-        return Sheet(cells, [*table.skipped, *(n for n in empty if n > last)])
+        table = layout.cut_table(kept, top, unit, partial(self.is_data, names))
+        whole = (n for n, row in rows.items() if n > top and max(len(row), 1) >= len(names))
+        return with_empty_rows(table, [n for n in whole if not filled(rows[n])])
 
-    def settle_style(self, table: Sheet, given: Style) -> Style:
+    def is_data(self, names: list[str | None], row: list[Any]) -> bool | None:
+        """Whether a row that looks like a note or a total starts with a value of a feature.
+
+        None says that training cannot tell: the cell is in another column, or may be a new code.
+        """
+        if len(row) < len(names) or not filled(row[: len(names)]):
+            return None
+        name, cell = next((n, c) for n, c in zip(names, row, strict=False) if filled([c]))
+        if name is None:
+            return None
+        column = pd.Series([cell], dtype=object)
+        if self.kinds[name] != "category":
+            return True if values.kind_of(column) == self.kinds[name] else None
+        _, unseen = match_levels(values.as_levels(values.as_text(column)), self.levels(name))
+        return None if unseen.str.contains(r"\d").any() else unseen.empty
+
+    def settle_style(self, table: Sheet, cells: pd.DataFrame, given: Style) -> Style:
         """What a few rows cannot settle follows the training file, if it was saved the same way."""
         own = values.infer_style(table.cells, given, separator="unknown")
         earlier = self.style if table.separator in (None, self.separator) else Style()
         usual = "." if table.separator in (",", None) else None
-        return Style(own.decimal or earlier.decimal or usual, own.dates or earlier.dates)
+        alike = set(values.date_marks(cells[self.dated])) <= set(self.date_marks)
+        dates = own.dates or (earlier.dates if alike else None)
+        return Style(own.decimal or earlier.decimal or usual, dates)
+
+    @property
+    def dated(self) -> list[str]:
+        return [name for name, kind in self.kinds.items() if kind == "date"]
 
     def check_years(self, cells: pd.DataFrame, style: Style) -> None:
-        """A few dates like 24-01-31 seem to start with the day, but training's did not."""
-        for name in (name for name, kind in self.kinds.items() if kind == "date"):
+        """Dates like 24-01-31 seem to start with the day, or have another mark than training's."""
+        for name in self.dated:
             text = values.written(cells[name], "date")
             if len(short := text[text.str.match(SHORT)]):
                 orders = f"--dates year-first, as in training, or {style.dates or 'day-first'}"
@@ -198,6 +216,15 @@ class Reader:
             raise CompareError(
                 f"column {name!r} was in {was} in training, but is in {now}; convert it"
             )
+
+
+def with_empty_rows(table: Sheet, empty: list[int]) -> Sheet:
+    """List the rows of empty cells as skipped. Within a single column, they are missing values."""
+    cells = table.cells
+    last = cells.index.max() if len(cells) and cells.shape[1] == 1 else 0
+    index = cells.index.union([n for n in empty if n < last]).rename(cells.index.name)
+    skipped = [*table.skipped, *(n for n in empty if n > last)]
+    return Sheet(cells.reindex(index, fill_value=""), skipped)
 
 
 def find_blanks(typed: pd.DataFrame) -> dict[str, str]:
@@ -233,20 +260,29 @@ def from_serials(column: pd.Series, style: Style) -> pd.Series:
 
 
 def from_truths(column: pd.Series) -> pd.Series:
-    """TRUE and FALSE as 1 and 0; any other cell as it is."""
+    """TRUE and FALSE, or yes and no, as 1 and 0, unless the column has other amounts."""
     if column.dtype.kind in "iuf":
         return column
-    truths = values.as_text(column).str.casefold().map(TRUTHS)
+    truths = values.as_text(column).str.casefold().map(ANSWERS)
+    if truths.isna().all() or not set(values.written(column[truths.isna()]).map(meaning)) <= {0, 1}:
+        return column
     return column.astype(object).mask(truths.notna(), truths)
 
 
-def meaning(level: str) -> Any:
+def meaning(level: str, truths: dict[str, int] = TRUTHS) -> Any:
     """What saving leaves alone: a code's number, or text but for the style of its punctuation.
 
     A spreadsheet shows no apostrophe at the start of a cell, where it marks text.
     """
     text = level.translate(TYPEWRITER).removeprefix("'")
-    return TRUTHS.get(text, as_number(text.replace(",", ".")))
+    return truths.get(text, as_number(text.replace(",", ".")))
+
+
+def truths_among(known: list[str]) -> dict[str, int]:
+    """The words for 1 and 0. Beside many levels, N may be north, NO Norway and T a trace."""
+    words = ANSWERS | INITIALS
+    numbers = [found for level in known if not isinstance(found := meaning(level, words), str)]
+    return words if sorted(numbers) == [0, 1] and len(known) <= 4 else TRUTHS
 
 
 def match_levels(column: pd.Series, known: list[str]) -> tuple[pd.Series, pd.Series]:
@@ -256,11 +292,12 @@ def match_levels(column: pd.Series, known: list[str]) -> tuple[pd.Series, pd.Ser
     """
     matches = {f"'{level}": level for level in known} | {level: level for level in known}
     by_meaning: dict[Any, list[str]] = {}
+    truths = truths_among(known)
     for level in known:
-        by_meaning.setdefault(meaning(level), []).append(level)
+        by_meaning.setdefault(meaning(level, truths), []).append(level)
     for value in set(column.cat.categories) - set(matches):
-        alike = by_meaning.get(meaning(value), [])
-        padded = re.match(r"'?0\d", value) and not isinstance(meaning(value), str)
+        alike = by_meaning.get(meant := meaning(value, truths), [])
+        padded = re.match(r"'?0\d", value) and not isinstance(meant, str)
         if len(alike) == 1 and not padded:
             matches[value] = alike[0]
     text = column.astype(object)

@@ -7,9 +7,10 @@ from ravine.compare.errors import CompareError, listing
 from ravine.compare.reading import audit, values
 from ravine.compare.reading.audit import Finding
 from ravine.compare.reading.layout import cell_text
+from ravine.compare.reading.values import FEW
 
 MAX_CLASSES = 100
-FEW = 10  # whole numbers with at most this many distinct values are taken for classes
+CURE = "correct it, leave it empty, or use --task classification"
 NO_LABEL = r"(?i)|n/?a|<na>|nan|null|\?|#[a-z/0]+[!?]?"
 
 
@@ -22,8 +23,9 @@ def read_target(
     kind, findings = values.kind_of(column), []
     if kind in ("date", "clock") and task != "classification":
         raise CompareError(f"the target {column.name!r} holds dates or times; make it a number")
-    if kind == "number" or task == "regression":
-        numbers = values.convert(column, "number", style).dropna()
+    has_named_classes = task == "classification" and len(values.non_numbers(column))
+    if (kind == "number" and not has_named_classes) or task == "regression":
+        numbers = values.convert(column, "number", style, CURE).dropna()
         if np.isinf(numbers).any():
             raise values.refuse(numbers[np.isinf(numbers)], "is not a finite target")
         n_distinct, whole = numbers.nunique(), (numbers % 1 == 0).all()

@@ -18,7 +18,7 @@ SAMPLE = 500
 def find_totals(cells: pd.DataFrame, style: values.Style) -> pd.Index:
     """The subtotals, and a grand total in the first row or near the last, with what follows it."""
     rest = cells[~subtotals(cells, style)]
-    if len(rest) <= TERMS and ends_in_sums(rest, style):
+    if 0 < len(rest) <= TERMS and ends_in_sums(rest, style):
         return cells.index.difference(rest.index[:-1])
     # A total is larger than its terms in a sample too, which spares reading most columns.
     sample = pd.concat([rest.iloc[: -FOOT : len(rest) // SAMPLE + 1], rest.tail(FOOT)])

@@ -13,6 +13,7 @@ from pandas.api.types import infer_dtype, is_string_dtype
 from ravine.compare.errors import CompareError, as_seen
 from ravine.compare.reading.calendars import (
     MONTH,
+    full_year,
     lacks_years,
     may_start_with_years,
     respell,
@@ -50,7 +51,8 @@ STORED = {  # the kinds of dtype, and the types of cell, that need no parsing
     "date": ("M", (date, pd.Period)),
     "clock": ("m", (time, timedelta)),
 }
-CURE = "correct it, or use --categorical or --drop"
+CURE = "correct it, leave it empty, or use --categorical or --drop"
+FEW = 10  # whole numbers with at most this many distinct values may be classes or levels
 MOSTLY = 0.9  # a column with this share of numbers or dates is meant to hold nothing else
 
 
@@ -135,9 +137,20 @@ def parse_numbers(bare: pd.Series, decimal: str | None = None) -> tuple[pd.Serie
     return plain.astype(object).astype(float).reindex(bare.index), marks
 
 
+def date_fields(dates: pd.Series) -> pd.DataFrame:
+    """The first number, the mark after it and the second number of each date like 31/01/2024."""
+    return dates[dates.str.fullmatch(DAY_AND_MONTH)].str.extract(r"^(\d+)(\D)(\d+)")
+
+
+def date_marks(cells: pd.DataFrame) -> str:
+    """The marks that stand between day and month in these columns of dates."""
+    fields = (date_fields(respell(written(column, "date"))) for _, column in cells.items())
+    return "".join(sorted({mark for found in fields for mark in found[1].unique()}))
+
+
 def date_orders(dates: pd.Series) -> list[str]:
     """The orders of day and month that fit every date, like 31/01/2024, in `dates`."""
-    fields = dates[dates.str.fullmatch(DAY_AND_MONTH)].str.extract(r"^(\d+)(\D)(\d+)")
+    fields = date_fields(dates)
     orders = {"day-first": fields[2], "month-first": fields[0]}
     fitting = [order for order, month in orders.items() if (month.astype(int) <= 12).all()]
     dotted = len(fields) and (fields[1] == ".").all()  # nobody puts the month first with dots
@@ -180,9 +193,10 @@ def as_numbers(text: pd.Series, style: Style) -> pd.Series:
 
 def as_dates(text: pd.Series, style: Style) -> pd.Series:
     cells = with_full_years(respell(text)) if style.dates == "year-first" else respell(text)
-    # On its own, 5.3.24 may be a version, but among dates it is 05.03.24.
-    cells = cells.str.replace(r"^(\d)(?=\.\d\d?\.\d\d\b)", r"0\1", regex=True)
-    cells = cells.str.replace(r"^(\d\d\.)(\d\.\d\d\b)", r"\g<1>0\2", regex=True)
+    # On its own, 5.3.24 may be a version, but among dates it is 5.3.2024.
+    cells = cells.str.replace(
+        r"^(\d\.\d\d?\.|\d\d\.\d\.)(\d\d)\b", lambda d: f"{d[1]}{full_year(int(d[2]))}", regex=True
+    )
     cells = cells[cells.str.fullmatch(DATE) | cells.str.fullmatch(ALSO_DATE)]
     orders, unordered = date_orders(cells), cells.str.fullmatch(DAY_AND_MONTH)
     if not orders:
@@ -197,7 +211,8 @@ def as_dates(text: pd.Series, style: Style) -> pd.Series:
         ]
     dates = pd.concat(part.dt.as_unit("us") for part in parts).reindex(cells.index)
     # Left to itself, the parser puts a two-digit year within 50 years of today.
-    dates[(dates.dt.year >= 2050) & ~cells.str.contains(r"\d{4}")] -= pd.DateOffset(years=100)
+    too_late = (dates.dt.year > full_year(dates.dt.year)) & ~cells.str.contains(r"\d{4}")
+    dates[too_late] -= pd.DateOffset(years=100)
     return dates.reindex(text.index)
 
 
@@ -208,6 +223,24 @@ def as_durations(text: pd.Series, style: Style) -> pd.Series:
     full = full.str.replace(r"(^|[ +-])(\d+:\d+)$", r"\1\2:00", regex=True)
     spans = pd.to_timedelta(full.where(text.str.fullmatch(DURATION)), errors="coerce")
     return spans + pd.to_timedelta(12 * text.str.contains("(?i)pm$"), unit="h")
+
+
+def are_strays(words: pd.Series, numbers: pd.Series) -> bool:
+    """Whether the words are out of place among amounts, as T is in rainfall, rather than levels.
+
+    A few whole numbers and a word are levels, and so are up to twenty and a band like 10+.
+    """
+    if len(words) > (1 - MOSTLY) * (len(words) + len(numbers)) and words.nunique() > 3:
+        return False
+    measured = numbers.nunique() > (2 if (numbers % 1 != 0).any() else FEW)
+    plainly = measured and len(numbers) > len(words) and not words.str.match(r"\d").any()
+    return bool(plainly or numbers.nunique() > 20)
+
+
+def non_numbers(column: pd.Series) -> pd.Series:
+    """The text of the cells that are neither numbers nor missing."""
+    text = written(column, "number")
+    return text[parse_numbers(bare_numbers(text))[0].isna()]
 
 
 def kind_of(column: pd.Series) -> str:
@@ -221,7 +254,8 @@ def kind_of(column: pd.Series) -> str:
         return float((fits.sum() + len(have[kind])) / size)
 
     numbers = bare_numbers(cells)
-    fits = parse_numbers(numbers)[0].notna()
+    parsed = parse_numbers(numbers)[0]
+    fits = parsed.notna()
     codes = cells.str.fullmatch(r"0\d+").any()  # leading zeros, as in postcodes
     if not codes and share("number", fits) == 1:
         return "number"
@@ -229,9 +263,8 @@ def kind_of(column: pd.Series) -> str:
     plainly = times == 1 and cells.str.contains(":").all()  # a few like 1d and 3m may be codes
     if plainly or (times >= MOSTLY and as_text(column).nunique() > 20):
         return "clock"
-    # A few numbers and "3+" are levels; many numbers and a few words are a mistake.
-    few_strays = share("number", fits) >= MOSTLY or numbers[~fits].nunique() <= 3
-    if not codes and few_strays and numbers[fits].nunique() + have["number"].nunique() > 20:
+    amounts = pd.Series([*parsed[fits], *have["number"]], dtype=float)
+    if not codes and are_strays(numbers[~fits], amounts):
         return "number"
     dates = share("date", respell(cells).str.fullmatch(DATE))
     return "date" if dates >= MOSTLY and not lacks_years(cells) else "category"
@@ -256,5 +289,6 @@ def convert(column: pd.Series, kind: str, style: Style, cure: str = CURE) -> pd.
     found = (pd.concat([known, parse(text, style)]) if len(text) else known).reindex(column.index)
     if len(unread := text[found.loc[text.index].isna()]):
         noun = "time" if kind == "clock" else kind
-        raise refuse(unread, f"is not a {noun} like the rest; {cure}")
+        count = f" ({len(unread):,} such cells)" * (len(unread) > 1)
+        raise refuse(unread, f"is not a {noun} like the rest{count}; {cure}")
     return found
