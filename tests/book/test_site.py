@@ -132,6 +132,18 @@ def test_tables_of_sentences_are_cards_on_a_phone_alone(page, address, width):
     n_tables = drawn(page).locator("article table").count()
     assert n_tables > 0
     expect(page.locator("article table.cards")).to_have_count(n_tables if width == PHONE else 0)
+    row = page.locator("article tbody tr").first
+    claim, verdict = (row.locator("td").nth(place).bounding_box() for place in (0, 1))
+    assert (verdict["y"] > claim["y"]) == (width == PHONE)
+    assert row.get_by_text("Verdict", exact=True).is_visible() == (width == PHONE)
+
+
+@pytest.mark.parametrize(("width", "height"), [(PHONE, 844), (844, PHONE), (768, 1024)])
+def test_back_to_top_floats_over_no_phone(page, address, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(address + "book/intro.html")
+    show = "button => { button.style.display = 'block'; return button.checkVisibility(); }"
+    assert page.locator("#pst-back-to-top").evaluate(show) == (PHONE not in (width, height))
 
 
 def test_the_download_is_the_stored_notebook(page, address):
