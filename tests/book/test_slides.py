@@ -19,6 +19,7 @@ every_chapter = pytest.mark.parametrize("chapter", chapters(BOOK), ids=lambda c:
 MEASUREMENT = re.compile(r"\d+(?:,\d{3})*\.\d+|\d+(?:,\d{3})+|\d{3,}")
 OVERFLOWS = """() => {
     const frame = Reveal.getCurrentSlide().querySelector(".frame");
+    const controls = ".lab-panel, .lab-shared";
     const parts = ".exhibit, .text, pre, table, img, mjx-math, .main-svg, .lab-readout";
     const spills = element => {
         const box = element.getBoundingClientRect();
@@ -26,9 +27,10 @@ OVERFLOWS = """() => {
         const room = holder.getBoundingClientRect();
         const beyond = [room.left - box.left, box.right - room.right, box.bottom - room.bottom];
         const clipped = element.matches("pre, .text") && element.scrollWidth - element.clientWidth;
-        return Math.max(...beyond, clipped) > 3;
+        const scrolled = element.matches(controls) && element.scrollHeight - element.clientHeight;
+        return Math.max(...beyond, clipped, scrolled) > 3;
     };
-    const found = [...frame.querySelectorAll(`.body :is(${parts})`)];
+    const found = [...frame.querySelectorAll(`.body :is(${parts}, ${controls})`)];
     return found.filter(e => e.checkVisibility() && spills(e)).map(e => e.localName);
 }"""
 
