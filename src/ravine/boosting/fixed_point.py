@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ravine.boosting.binned.layout import aligned_empty
-from ravine.boosting.stripes import STRIPE, run_length
+from ravine.boosting.stripes import RUNS, STRIPE, own_run
 from ravine.compiled import compiled, inner
 from ravine.losses import Floats
 from ravine.threads import threaded
@@ -95,11 +95,11 @@ def measure_stripes(
     thread: int, n_threads: int, gradient: Floats, hessian: Floats, sums: Floats
 ) -> None:
     """Write Σ abs(g), Σh and Σg² for each stripe of rows."""
-    run = run_length(len(gradient), n_threads) // STRIPE
-    for k in range(len(sums)):
-        if k // run % n_threads == thread:
-            stripe = slice(k * STRIPE, (k + 1) * STRIPE)
-            sums[k, 0], sums[k, 1], sums[k, 2] = _sizes(gradient[stripe], hessian[stripe])
+    for k in range(RUNS):
+        run = own_run(k, thread, n_threads, len(gradient))
+        for start in range(run.start, run.stop, STRIPE):
+            stripe, own = slice(start, start + STRIPE), sums[start // STRIPE]
+            own[0], own[1], own[2] = _sizes(gradient[stripe], hessian[stripe])
 
 
 @threaded
@@ -112,9 +112,9 @@ def _round(
     pairs: NDArray[np.int64],
 ) -> None:
     per_g, per_h = per_unit
-    run = run_length(len(gradient), n_threads)
-    for start in range(thread * run, len(gradient), n_threads * run):
-        g, h, own = gradient[start : start + run], hessian[start:], pairs[start:]
+    for k in range(RUNS):
+        run = own_run(k, thread, n_threads, len(gradient))
+        g, h, own = gradient[run], hessian[run], pairs[run]
         for row in range(len(g)):
             own[row, 0] = np.int64(np.rint(g[row] * per_g))
             own[row, 1] = (np.int64(np.rint(h[row] * per_h)) << COUNT_BITS) + 1

@@ -7,8 +7,9 @@ import numpy as np
 
 from ravine.boosting.refit import LeafRows, limit_steps
 from ravine.boosting.sampling import Sample
-from ravine.boosting.stripes import STRIPE, run_length
+from ravine.boosting.stripes import RUNS, STRIPE, own_run
 from ravine.boosting.tree import Integers, Tree
+from ravine.compiled import small_inner
 from ravine.losses import (
     LINKS,
     LOSS_NAMES,
@@ -220,23 +221,28 @@ def _single_rows(
     thread: int, n_threads: int, loss: int, parameter: float, arrays: tuple[Floats, ...]
 ) -> None:
     y, score, gradient, hessian = arrays
-    run = run_length(len(y), n_threads)
-    for start in range(thread * run, len(y), n_threads * run):
-        own = slice(start, start + run)
-        write_derivatives(loss, parameter, y[own], score[own], gradient[own], hessian[own])
+    for k in range(RUNS):
+        run = own_run(k, thread, n_threads, len(y))
+        write_derivatives(loss, parameter, y[run], score[run], gradient[run], hessian[run])
 
 
 @threaded
 def _softmax_rows(
     thread: int, n_threads: int, y: Floats, scores: Floats, gradient: Floats, hessian: Floats
 ) -> None:
-    run = run_length(len(y), n_threads)
-    for start in range(0, len(y), STRIPE):  # few enough rows to stay in the cache
-        if start // run % n_threads != thread:
-            continue
-        own = slice(start, start + STRIPE)
-        softmax(scores, gradient, start, hessian[0, own])
-        for k in range(len(scores)):
-            target, g, h = y[own], gradient[k, own], hessian[k, own]
-            for row in range(len(target)):
-                g[row], h[row] = class_derivatives(target[row] == k, g[row])
+    for k in range(RUNS):
+        run = own_run(k, thread, n_threads, len(y))
+        for start in range(run.start, run.stop, STRIPE):  # few enough rows to stay in the cache
+            _softmax_stripe(y, scores, gradient, hessian, start)
+
+
+@small_inner
+def _softmax_stripe(
+    y: Floats, scores: Floats, gradient: Floats, hessian: Floats, start: int
+) -> None:
+    own = slice(start, start + STRIPE)
+    softmax(scores, gradient, start, hessian[0, own])
+    for k in range(len(scores)):
+        target, g, h = y[own], gradient[k, own], hessian[k, own]
+        for row in range(len(target)):
+            g[row], h[row] = class_derivatives(target[row] == k, g[row])

@@ -15,7 +15,7 @@ from ravine.boosting.binned import (
     listed_bin,
     prefetch_listed,
 )
-from ravine.boosting.stripes import RUNS, run_length
+from ravine.boosting.stripes import RUNS, own_run, run_length
 from ravine.boosting.tree import NONE, Integers, Record, Records, Tree
 from ravine.compiled import inlined, inner, kernel
 from ravine.losses import Floats
@@ -70,11 +70,11 @@ def start_rows(
 ) -> None:
     """Put every row in the root; or, given a sample, those that are in it or those that are not."""
     stop = rows.spans[shard, 0, 0]
-    run = run_length(n_rows, n_shards)
-    for start in range(shard * run, n_rows, n_shards * run):
-        items, n_items = rows.items[stop:], min(run, n_rows - start)
+    for k in range(RUNS):
+        run = own_run(k, shard, n_shards, n_rows)
+        items, start, n_items = rows.items[stop:], run.start, run.stop - run.start
         if len(sample):
-            weight, n_items = sample[start : start + run], 0
+            weight, n_items = sample[run], 0
             for i in range(len(weight)):
                 items[np.uint64(n_items)] = start + i
                 n_items += (weight[i] > 0) == (sampled == 1)
@@ -213,8 +213,8 @@ def add_tree(score: Floats, tree: Tree, leaves: Integers, n_threads: int) -> Non
 def _add_values(
     thread: int, n_threads: int, score: Floats, nodes: Records, leaves: Integers
 ) -> None:
-    run = run_length(len(score), n_threads)
-    for start in range(thread * run, len(score), n_threads * run):
-        own_score, own_leaves = score[start : start + run], leaves[start:]
+    for k in range(RUNS):
+        run = own_run(k, thread, n_threads, len(score))
+        own_score, own_leaves = score[run], leaves[run]
         for row in range(len(own_score)):
             own_score[row] += nodes[own_leaves[row]].value

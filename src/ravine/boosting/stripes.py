@@ -13,5 +13,12 @@ RUNS = 2  # for each thread
 
 @small_inner
 def run_length(n_rows: int, n_threads: int) -> int:
-    """Return the rows in a run. Thread t has runs t, t + n_threads, and so on."""
     return STRIPE * max(-(-n_rows // (STRIPE * RUNS * n_threads)), 1)
+
+
+@small_inner
+def own_run(k: int, thread: int, n_threads: int, n_rows: int) -> slice:
+    """Return a thread's k-th run of rows, which may be empty. Threads take runs in turn."""
+    length = run_length(n_rows, n_threads)
+    start = min((k * n_threads + thread) * length, n_rows)
+    return slice(start, min(start + length, n_rows))

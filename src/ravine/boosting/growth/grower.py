@@ -15,7 +15,7 @@ from ravine.boosting.growth.search import TreeSearch, Work
 from ravine.boosting.sampling import ALL_ROWS, Sample
 from ravine.boosting.sampling.draws import subkey
 from ravine.boosting.settings import Settings
-from ravine.boosting.stripes import run_length
+from ravine.boosting.stripes import RUNS, own_run
 from ravine.boosting.tree import Integers, Records, Tree, finish_nodes
 from ravine.compiled import kernel
 from ravine.losses import Floats
@@ -131,10 +131,10 @@ class Grower:
 def _weigh_rows(
     thread: int, n_threads: int, gradient: Floats, hessian: Floats, sample: Floats, weighted: Floats
 ) -> None:
-    run = run_length(len(sample), n_threads)
-    for start in range(thread * run, len(sample), n_threads * run):
-        weight, g, h = sample[start : start + run], gradient[start:], hessian[start:]
-        weighted_g, weighted_h = weighted[0, start:], weighted[1, start:]
+    for k in range(RUNS):
+        run = own_run(k, thread, n_threads, len(sample))
+        weight, g, h = sample[run], gradient[run], hessian[run]
+        weighted_g, weighted_h = weighted[0, run], weighted[1, run]
         for row in range(len(weight)):
             weighted_g[row], weighted_h[row] = g[row] * weight[row], h[row] * weight[row]
 
