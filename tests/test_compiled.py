@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import ravine.compiled
-from ravine.compiled import by_type, compiled, inner, kernel, task_kernel
+from ravine.compiled import by_type, compiled, inner, kernel, specialised, task_kernel
 from ravine.compiled.divisions import share_divisions
 from ravine.losses import sigmoid
 
@@ -217,6 +217,16 @@ def test_compiled_int_min_and_max_are_pythons(pair):
         return int(a), min(a, b), min(b, a), max(a, b), max(b, a), max(a, b, 2)
 
     np.testing.assert_array_equal(compiled(choices)(*pair), choices(*pair))
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
+def test_a_specialised_function_is_typed_once_for_each_kind_of_argument(monkeypatch):
+    corner, table = compiled(lambda square: square.side[0, 1]), np.array([[1, 2], [3, 4]])
+    tables = table, np.asfortranarray(table), table.astype(np.float32), table.repeat(2, 1)[:, ::2]
+    for _ in range(2):
+        assert [specialised(corner, Square(own))(Square(own)) for own in tables] == [2] * 4
+        monkeypatch.setattr(numba, "typeof", None)
+    assert len(corner.overloads) == 4
 
 
 def test_compiling_leaves_the_garbage_collector_as_it_was():

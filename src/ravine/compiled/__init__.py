@@ -33,6 +33,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _LINK_ONLY = internals.link_only() if HAS_NUMBA else {}
 _INNER = {**_OPTIONS, **_LINK_ONLY, "_nrt": False}
+_SPECIALISED: dict[Any, Any] = {}
 
 
 @overload
@@ -133,7 +134,10 @@ def specialised(function: Function, *args: Any) -> Function:
     """
     if uncompiled(function) is function:
         return function
-    return cast(Any, function).compile(tuple(map(numba.typeof, args)))
+    key = function, internals.type_key(args)
+    if key not in _SPECIALISED:
+        _SPECIALISED[key] = cast(Any, function).compile(tuple(map(numba.typeof, args)))
+    return cast(Function, _SPECIALISED[key])
 
 
 def by_type(functions: dict[type, Any], **options: Any) -> Callable[..., Any]:

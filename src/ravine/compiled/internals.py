@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from numba import types
+from numba import typeof, types
 
 from ravine.compiled.fingerprint import fingerprint
 
@@ -69,6 +69,15 @@ def divert_compiled_calls(dispatcher: Any, callee: Any) -> None:
         dispatcher.get_call_template = lambda args, named: resolve(
             tuple(map(types.unliteral, args)), named
         )
+
+
+def type_key(values: tuple[Any, ...]) -> Any:
+    """Return something that differs whenever the values' types do, far sooner than ``typeof``."""
+    try:
+        from numba._dispatcher import compute_fingerprint
+    except _RENAMED:
+        return typeof(values)
+    return compute_fingerprint(values)
 
 
 def call_directly(context: Any, builder: Any, function: Any, kinds: Any, values: Any) -> None:
