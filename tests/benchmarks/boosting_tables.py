@@ -179,5 +179,5 @@ def draw_cases(seed, n_cases, leaves, frames):
 
 
 # Shapes that nobody chose. Tuning on them spoils them: then draw others, with new seeds.
-DRAWN_CASES = draw_cases(0, 12, [15, 31, 63, 127, 255], frames=True)
-DRAWN_LEVEL_CASES = draw_cases(1, 6, [64], frames=False)  # XGBoost's exact search takes no frames
+DRAWN_CASES = draw_cases(2, 12, [15, 31, 63, 127, 255], frames=True)
+DRAWN_LEVEL_CASES = draw_cases(3, 6, [64], frames=False)  # XGBoost's exact search takes no frames
