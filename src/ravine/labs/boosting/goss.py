@@ -11,7 +11,7 @@ from ravine.boosting.sampling import goss_sample, mvs, uniform_sample
 from ravine.compiled import uncompiled
 from ravine.labs import Axis, Choice, Code, Panel, Picture, Slider, Steps, lab
 from ravine.labs.code import source_of
-from ravine.palette import BLUE, COLOURS, GREY, INK, LIGHT
+from ravine.palette import BLUE, COLOURS, INK, LIGHT
 
 ROWS = 200
 DRAWS = 400
@@ -172,7 +172,7 @@ def sampled_gain(n_rows: int, step: float, a: float, tails: float) -> Picture:
     curves.line(thresholds, full, INK, width=2.5, label="all the rows")
     picks = Panel("Where the samples split", Axis("threshold", 0, 1), Axis("samples", 0))
     picks.bars(*np.unique(chosen, return_counts=True), GOSS, width=0.02)
-    picks.rule(x=best, colour=GREY, label="best split of all the rows")
+    picks.rule(x=best, colour=INK, label="best split of all the rows")
     return Picture(
         curves,
         picks,

@@ -114,7 +114,7 @@ def cluster_cost(
         panel,
         readout=f"Quickest with {cluster}, at {speed:,.1f} times the speed of one machine."
         if speed >= 1
-        else f"One machine is quickest. At best, {cluster} take {1 / speed:,.1f} times as long.",
+        else f"One machine is quickest. At best, {cluster} take {1 / speed:,.2f} times as long.",
         challenges={
             "Find a table on which no number of workers beats one machine.": speed < 1,
             "Make 1,000 workers or more the quickest.": workers[best] >= 1000,
