@@ -98,6 +98,22 @@ def walk(entries: Entries, first: int, gradients: Gradients, sums: Sums, bins: I
 
 
 @inner
+def sum_equal(
+    entries: Entries, first: int, gradients: Gradients, sums: Sums, bins: Integers
+) -> int:
+    """Stand in for ``walk`` where all the entries have one value, as a one-hot column's do."""
+    (G, H, count), pairs, gradient, hessian = sums, gradients.pairs, 0, 0
+    for i in range(len(entries)):
+        prefetch(entries, i + 64)  # which also keeps the compiler from slow vector gathers
+        row = np.uint32(entries[i])
+        gradient += pairs[row, 0]
+        hessian += pairs[row, 1] >> COUNT_BITS
+    G[0], H[0] = gradient * gradients.g_unit, hessian * gradients.h_unit
+    count[0], bins[0] = len(entries), (entries[0] >> 32) - first
+    return 1
+
+
+@inner
 def complete(sums: Sums, bins: Integers, n: int, n_bins: int, zero_bin: int, totals: Totals) -> int:
     """Put in the zeros that had no entries, and end on the missing bin. Return the new length."""
     if sums[2][n - 1] < totals[2]:

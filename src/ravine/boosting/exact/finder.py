@@ -6,7 +6,7 @@ import numpy as np
 
 from ravine.boosting.binned import first_at_least
 from ravine.boosting.binning import midpoint
-from ravine.boosting.exact import Entries, SortedColumns, complete, keep_quantiles, walk
+from ravine.boosting.exact import Entries, SortedColumns, complete, keep_quantiles, sum_equal, walk
 from ravine.boosting.fixed_point import COUNT_BITS, Gradients
 from ravine.boosting.rows import Bytes, NodeRows, divide_span, partition
 from ravine.boosting.splitting.criterion import LIST, scorer_for, usable_by
@@ -74,7 +74,10 @@ def _search_feature(finder: ExactFinder, inputs: TreeInputs, thread: int, own: W
         columns.zero_bins[feature.number],
     )
     sums = room[0], room[1], room[2]
-    n = walk(entries, feature.first, inputs.gradients, sums, bins)
+    if entries[0] >> 32 == entries[-1] >> 32:
+        n = sum_equal(entries, feature.first, inputs.gradients, sums, bins)
+    else:
+        n = walk(entries, feature.first, inputs.gradients, sums, bins)
     n = complete(sums, bins, n, feature.n_bins, zero_bin, (node.G, node.H, node.count))
     pruned = 0 < finder.node_bins < n - 1 and not feature.categorical
     if pruned:
