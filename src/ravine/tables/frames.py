@@ -37,8 +37,7 @@ def read_frame(frame: pd.DataFrame, schema: Schema | None, model: str) -> tuple[
     if schema is not None:
         schema.check_width(frame.shape[1], model)
     types = set(frame.dtypes.tolist())
-    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
-    if plain and (schema is None or schema.all_numbers):
+    if all(map(_is_plain, types)) and (schema is None or schema.all_numbers):
         values = frame.to_numpy(np.float32 if types == {np.dtype("float32")} else np.float64)
         return values, schema or replace(
             Schema.of_numbers(len(names)), names=names, text_names=has_text_names(frame)
@@ -55,6 +54,10 @@ def read_frame(frame: pd.DataFrame, schema: Schema | None, model: str) -> tuple[
     for feature, column in enumerate(columns):
         values[:, feature] = _read_column(column, schema, feature)
     return values, schema
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _leaves_out_zeros(column: pd.Series) -> bool:
@@ -133,6 +136,8 @@ def _kind(column: pd.Series) -> str:
 def _read_column(column: pd.Series, schema: Schema, feature: int) -> Any:
     if schema.kinds[feature] == CATEGORY:
         return read_levels(column, schema, feature)
+    if schema.kinds[feature] == NUMBER and _is_plain(column.dtype):
+        return column.to_numpy()
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     kind = _kind(column)

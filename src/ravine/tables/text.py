@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ravine.tables.schema import CATEGORY, DATE, DURATION
@@ -63,11 +64,24 @@ def cure_for_quantities(values: Sequence[Any], n_rows: int) -> str | None:
 
 def distinct(column: pd.Series) -> tuple[Any, list[Any]]:
     """Return each row's place (-1 if missing) among the distinct values, and those values."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return _used_categories(column.array)
     try:
         places, found = column.array.factorize()
     except TypeError as error:
         raise TypeError(f"Column {column.name!r} must hold single values: {error}.") from None
     return places, found.tolist()
+
+
+def _used_categories(array: pd.Categorical) -> tuple[Any, list[Any]]:
+    """The codes are places already, unless some categories are in no row."""
+    codes, categories = array.codes, array.categories
+    used = np.zeros(len(categories) + 1, bool)  # the last is for the missing values
+    used[codes] = True
+    if used[:-1].all():
+        return codes, categories.tolist()
+    places = np.append(used[:-1].cumsum() - 1, -1)
+    return places[codes], categories[used[:-1]].tolist()
 
 
 def parse_times(column: pd.Series, kind: str) -> pd.Series:
