@@ -1,11 +1,25 @@
 """Each machine instruction does what its plain Python body says."""
 
+import math
 from itertools import product
 
 import numba
 import numpy as np
+import pytest
 
-from ravine.intrinsics import accumulate, add_pair, bind, call, exp, larger, prefetch
+from ravine.compiled.lanes import LANES
+from ravine.intrinsics import (
+    accumulate,
+    add_pair,
+    bind,
+    call,
+    count_smaller,
+    exp,
+    larger,
+    log_factorial,
+    lowest_bit,
+    prefetch,
+)
 
 
 def test_exp():
@@ -32,6 +46,28 @@ def test_accumulate_stays_within_its_pairs():
             sums = before[: 2 * n].reshape(n, 2).cumsum(axis=0)
             assert running.tolist() == [*sums.ravel(), *[7] * 8]
             assert pairs.tolist() == [*before[: 2 * n] * (not clear), *before[2 * n :]]
+
+
+def test_lowest_bit():
+    for find in (lowest_bit, numba.njit(lambda word: lowest_bit(word))):
+        words = np.array([1, 6, -8, 5 << 40, -(2**63)], np.int64)
+        assert [*map(find, words)] == [0, 1, 3, 40, 63]
+
+
+def test_count_smaller():
+    keys = np.random.default_rng(0).integers(-(2**62), 2**62, 3 * LANES)
+    for count in (count_smaller, numba.njit(lambda *args: count_smaller(*args))):
+        counts = np.full(3 * LANES, -1)
+        count(keys[: LANES + 5], LANES, counts)
+        assert (counts[:LANES] == -1).all()
+        assert counts[LANES:][:5].tolist() == keys[: LANES + 5].argsort().argsort()[-5:].tolist()
+
+
+def test_remembering_a_log_factorial_changes_no_bit_of_it():
+    fast, plain = numba.njit(lambda n: log_factorial(n)), numba.njit(lambda n: math.lgamma(n + 1))
+    for n in 2 * [0, 1, 2, 5, 4095, 4096, 10**9]:
+        assert fast(n) == plain(n) == pytest.approx(log_factorial(n))
+    assert log_factorial(5) == pytest.approx(math.log(120))
 
 
 def test_add_pair():

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ravine.compiled import instruction
+from ravine.compiled.lanes import LANES
 
 
 @instruction
@@ -32,6 +33,22 @@ def accumulate(pairs: NDArray[np.int64], running: NDArray[np.int64], clear: bool
     """Write the running sums of pairs that lie end to end. ``clear`` then sets the pairs to 0."""
     running[: len(pairs)] = pairs.reshape(-1, 2).cumsum(axis=0).ravel()
     pairs *= not clear
+
+
+@instruction
+def lowest_bit(word: int) -> int:
+    """Return the place, from 0 to 63, of the lowest bit that is set in a word that is not 0."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+@instruction
+def count_smaller(keys: NDArray[Any], start: int, counts: NDArray[Any]) -> None:
+    """For each of ``LANES`` 64-bit keys from ``start``, count the keys that are smaller.
+
+    Compiled, it goes through all the lanes even at the end, so both arrays need room after them.
+    """
+    own = keys[start : start + LANES, None]
+    counts[start : start + len(own)] = (keys < own).sum(axis=1)
 
 
 @instruction
@@ -94,3 +111,9 @@ def exp(x: float) -> float:
     arithmetic, so a loop around it handles several rows with each instruction.
     """
     return math.exp(min(max(x, -708.0), 708.0))
+
+
+@instruction
+def log_factorial(n: int) -> float:
+    """Return log n!. Compiled, it remembers its answers for small n."""
+    return math.lgamma(n + 1)

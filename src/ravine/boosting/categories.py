@@ -6,6 +6,7 @@
 import math
 
 from ravine.compiled import inner, small_inner
+from ravine.intrinsics import log_factorial
 
 
 @small_inner
@@ -21,6 +22,6 @@ def choice_penalty(n_ranked: int, n_left: int, noise: float) -> float:
     σ² is ``noise``, Σg² / Σh over the tree's rows. With two categories there is no choice, and
     no penalty.
     """
-    log_ways = math.lgamma(n_ranked + 1) - math.lgamma(n_left + 1)
-    log_ways -= math.lgamma(n_ranked - n_left + 1) + math.log(2)
+    log_ways = log_factorial(n_ranked) - log_factorial(n_left)
+    log_ways -= log_factorial(n_ranked - n_left) + math.log(2)
     return noise * max(log_ways, 0.0)

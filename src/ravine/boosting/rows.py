@@ -119,9 +119,13 @@ def divide_span(spans: Integers, parent: int, left: int, n_left: int) -> None:
 
 
 @inlined
-def _mark_left_bins(node: Record, levels: Integers, n_bins: int, left_bins: Bytes) -> None:
+def _mark_left_bins(node: Record, levels: Integers, feature: Record, left_bins: Bytes) -> None:
+    n_bins = feature.n_bins
+    last_left = n_bins if feature.bundle else node.bin if node.n_levels == NONE else -1
     for b in range(n_bins):
-        left_bins[b] = node.n_levels == NONE and b <= node.bin
+        left_bins[b] = b <= last_left
+    if feature.bundle:
+        left_bins[node.feature - feature.number + 1] = 0
     for k in range(node.n_levels):
         left_bins[levels[k]] = 1
     left_bins[n_bins] = node.missing_left
@@ -178,7 +182,7 @@ def split_rows(partitioner: Partitioner, table: Binned, tree: Tree, parent: int)
     node, spans = tree.nodes[parent], partitioner.rows.spans
     position, n_rows = table.positions[node.feature], count_rows(spans, parent)
     feature, starts = table.features[position], table.column_starts
-    _mark_left_bins(node, tree.levels[parent], feature.n_bins, partitioner.left_bins)
+    _mark_left_bins(node, tree.levels[parent], feature, partitioner.left_bins)
     # Going through a whole listed column is quicker than looking up many of its rows.
     marked = feature.store == LISTED and feature.byte_column == NONE
     marked = marked and 8 * n_rows > starts[feature.place + 1] - starts[feature.place]

@@ -12,6 +12,7 @@ from numba.extending import intrinsic, lower_builtin, overload, type_callable
 from numpy.typing import NDArray
 
 from ravine.compiled.internals import call_directly, link_only
+from ravine.compiled.lanes import LANES
 from ravine.compiled.pool import MAILBOX
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
@@ -84,6 +85,36 @@ def _accumulate(pairs: NDArray[np.int64], running: NDArray[np.int64], clear: boo
             running[i], running[1:][i] = first, second
             if clear:
                 pairs[i] = pairs[1:][i] = 0
+
+
+@intrinsic
+def _lowest_bit(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def _count_smaller(_: Any, keys: Any, start: Any, counts: Any) -> Any:
+    """Compare one key at a time with all the lanes, so that no vector has to be added up."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes, all_first = ir.VectorType(_INT64, LANES), ir.VectorType(_INT32, LANES)(None)
+        source, target = (
+            builder.bitcast(_address(context, builder, kind, array, args[1]), lanes.as_pointer())
+            for kind, array in ((keys, args[0]), (counts, args[2]))
+        )
+        own, total = builder.load(source, align=8), cgutils.alloca_once_value(builder, lanes(None))
+        n_keys = context.make_array(keys)(context, builder, args[0]).nitems
+        with cgutils.for_range(builder, n_keys) as loop:
+            key = builder.load(_address(context, builder, keys, args[0], loop.index))
+            key = builder.insert_element(lanes(ir.Undefined), key, _INT32(0))
+            is_smaller = builder.icmp_signed("<", builder.shuffle_vector(key, key, all_first), own)
+            builder.store(builder.add(builder.load(total), builder.zext(is_smaller, lanes)), total)
+        builder.store(builder.load(total), target, align=8)
+
+    return types.void(keys, types.intp, counts), emit
 
 
 def _bind(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -185,6 +216,32 @@ def _exp(x: float) -> float:
     return series * np.int64(exponent_bits).view(np.float64)
 
 
+_N_REMEMBERED = 4096
+
+
+@intrinsic
+def _remembered(_: Any) -> Any:
+    """Point to floats that begin as 0, and last as long as the machine code does."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.ArrayType(ir.DoubleType(), _N_REMEMBERED)
+        memory = cgutils.add_global_variable(builder.module, kind, "remembered")
+        memory.linkage, memory.initializer = "internal", kind(None)
+        return builder.bitcast(memory, kind.element.as_pointer())
+
+    return types.CPointer(types.float64)(), emit
+
+
+def _log_factorial(n: int) -> float:
+    """Threads that meet here write the same number."""
+    if not 1 < n < _N_REMEMBERED:
+        return 0.0 if 0 <= n <= 1 else math.lgamma(n + 1)
+    known = _remembered()
+    if known[n] == 0:
+        known[n] = math.lgamma(n + 1)
+    return float(known[n])
+
+
 def _register_bind(plain: Any) -> None:
     type_callable(plain)(lambda _: lambda task, args: types.UniTuple(types.int64, 2))
     lower_builtin(plain, types.Dispatcher, types.BaseTuple)(_bind)
@@ -205,6 +262,8 @@ REGISTER: dict[str, Callable[[Any], Any]] = {
     "prefetch": _use(lambda array, index: _prefetch(array, index)),
     "add_pair": _use(lambda pairs, index, first, second: _add_pair(pairs, index, first, second)),
     "accumulate": _use(_accumulate, forceinline=True),
+    "lowest_bit": _use(lambda word: _lowest_bit(word)),
+    "count_smaller": _use(lambda keys, start, counts: _count_smaller(keys, start, counts)),
     "bind": _register_bind,
     "call": _use(lambda bound, thread, n_threads: _call(bound, thread, n_threads)),
     "own_mailboxes": _register_own_mailboxes,
@@ -212,5 +271,6 @@ REGISTER: dict[str, Callable[[Any], Any]] = {
     "observe": _use(lambda mailbox: _observe(mailbox)),
     "exchange": _use(lambda mailbox, old, new: _exchange(mailbox, old, new)),
     "larger": _use(lambda a, b: _larger(a, b)),
+    "log_factorial": _use(_log_factorial),
     "exp": _use(_exp, fastmath={"contract"}, forceinline=True),
 }

@@ -3,8 +3,9 @@
 import lightgbm
 import numpy as np
 import pytest
-from by_hand import BARE_STUMP
+from by_hand import BARE_STUMP, assert_same_model
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 from ravine import BoostedClassifier, BoostedRegressor
 from ravine.boosting import Given, boost
@@ -155,3 +156,21 @@ def test_noise_makes_no_split_in_a_first_tree_with_nothing_to_gain(rng, n_jobs):
     X, y = rng.normal(size=(4000, 6)), np.ones(4000)
     model = BoostedRegressor(n_estimators=1, split_noise=1, n_jobs=n_jobs)
     assert len(model.fit(X, y, given=Given(start=0.0)).tree_table()) == 1
+
+
+def test_twins_that_draw_the_same_noise_tie_on_any_number_of_threads(rng):
+    """Among 400 twins, several draw each of the noise's 1,024 values."""
+    X = np.repeat(rng.integers(2, size=(3000, 3)), 400, axis=1) * 1.0
+    y = X[:, ::400] @ [1, 2, 3] + rng.normal(size=3000)
+    given = {"n_estimators": 30, "max_leaves": 8, "split_noise": 1.0, "random_state": 0}
+    one, two = (BoostedRegressor(**given, n_jobs=n).fit(X, y) for n in (1, 2))
+    assert_same_model(one, two)
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_such_twins_tie_alike_in_a_sparse_table(rng, search):
+    """It keeps the opposite of a rare flag apart from that flag."""
+    flag = rng.random((300, 1)) < 0.3
+    X, y = np.tile(np.hstack([flag, ~flag]), 400) * 1.0, flag[:, 0] * 9 + rng.normal(size=300)
+    given = {"n_estimators": 30, "max_leaves": 2, "split_noise": 1.0, "random_state": 0, **search}
+    assert_same_model(*(BoostedRegressor(**given).fit(own, y) for own in (X, sparse.csr_array(X))))

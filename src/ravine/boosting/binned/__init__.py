@@ -49,6 +49,7 @@ FEATURE = record_type(
     zero_bin="i4",
     categorical="i4",
     has_missing="i4",
+    bundle="i4",  # if so, bin m + 1 holds the rows with a 1 in column ``number`` + m
 )
 
 

@@ -18,6 +18,7 @@ from ravine.boosting.splitting.inputs import (
     TreeInputs,
 )
 from ravine.boosting.splitting.splitter import (
+    Feature,
     Splitter,
     adopt_best,
     can_split,
@@ -86,7 +87,8 @@ def _search_feature(finder: ExactFinder, inputs: TreeInputs, thread: int, own: W
         return 0
     scorer = scorer_for(splitter.scorers, inputs.criterion, thread, child)
     sums, best = (room[0, :n], room[1, :n], room[2, :n]), splitter.splits[thread, child]
-    n_scored = try_feature(splitter, thread, child, scorer, sums, feature)
+    column = Feature(feature.number, feature.categorical)
+    n_scored = try_feature(splitter, thread, child, scorer, sums, column)
     if best.feature == feature.number:
         values = columns.values[feature.first : feature.first + feature.n_bins]
         _name_split(best, splitter.levels[thread, child], bins, values, not pruned)

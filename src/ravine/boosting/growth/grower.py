@@ -5,8 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from ravine.boosting.binned import bin_table
+from ravine.boosting.binned.bundles import Bundles, mark_bundles, with_bundles
 from ravine.boosting.binned.layout import divide_columns
 from ravine.boosting.binned.rare import renumbered, without_rare_columns
+from ravine.boosting.binned.zeros import sparse_if_mostly_zeros
 from ravine.boosting.binning.candidates import Candidates
 from ravine.boosting.dataset import Dataset, GivenEdges
 from ravine.boosting.growth import values
@@ -29,9 +31,7 @@ class Grower:
         self, data: Dataset, settings: Settings, edges: GivenEdges | None, n_threads: int
     ) -> None:
         self.data, self.settings, self.n_threads = data, settings, n_threads
-        every_column = edges is not None or settings.presorted or settings.ordered
-        min_rows = 0 if every_column else settings.min_samples_leaf
-        searched, self._kept = without_rare_columns(data, min_rows)
+        searched, self._kept, self._bundles = _fewer_columns(data, settings, edges)
         self._X, self._categorical = divide_columns(searched.X), searched.n_levels > 0
         self._candidates = Candidates(searched, settings, edges, n_threads)
         self._weighted = np.empty((2, data.X.shape[0]))
@@ -106,6 +106,7 @@ class Grower:
         self._earlier_work = self.work
         table = bin_table(self._X, edges, self._categorical, self.n_threads)
         self.table = renumbered(table, self._kept, self.data.X.shape[1])
+        mark_bundles(self.table, self._bundles)
         ranked = self._candidates.ranked
         self.search = TreeSearch(self.table, self.settings, self._parts(), ranked, self.n_threads)
 
@@ -125,6 +126,21 @@ class Grower:
             hessian = self.data.objective.row_weights
             hessian = hessian if sample.weight is None else hessian * sample.weight
         return self.search.grow(self.table, gradient, hessian, sample)
+
+
+def _fewer_columns(
+    data: Dataset, settings: Settings, edges: GivenEdges | None
+) -> tuple[Dataset, Integers, Bundles]:
+    """Return a smaller table that gives the same trees, its columns' numbers and its bundles."""
+    every_column = edges is not None or settings.presorted or settings.ordered
+    min_rows = 0 if every_column else settings.min_samples_leaf
+    numbers, bundles = np.arange(data.X.shape[1]), Bundles()
+    if settings.split == "histogram" and not every_column:
+        data = data._replace(X=sparse_if_mostly_zeros(data.X))
+        if not settings.pooled:
+            data, numbers, bundles = with_bundles(data, settings.max_bins, min_rows)
+    data, kept = without_rare_columns(data, min_rows)
+    return data, numbers[kept], bundles
 
 
 @threaded

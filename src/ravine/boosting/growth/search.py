@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ravine.boosting.binned import Binned
+from ravine.boosting.binned.bundles import FLAG_EDGE
 from ravine.boosting.binning.columns import Ranked
 from ravine.boosting.exact import sort_columns
 from ravine.boosting.exact.finder import ExactFinder, search_presorted
@@ -178,7 +179,7 @@ class TreeSearch:
         splitter: Any = (
             empty_pooled(scorers, n_slots, settings, self.rules)
             if settings.pooled
-            else empty_splitter(scorers, max_bins, self._max_levels)
+            else empty_splitter(scorers, table.features, self._max_levels)
         )
         work = np.zeros((n_threads, 16), np.int64)
         if settings.presorted:
@@ -218,4 +219,4 @@ def _set_thresholds(nodes: Records, table: Binned) -> None:
     for node in nodes:
         if node.left != NONE and node.n_levels == NONE:
             feature = table.features[table.positions[node.feature]]
-            node.threshold = table.edges[feature.first + node.bin]
+            node.threshold = FLAG_EDGE if feature.bundle else table.edges[feature.first + node.bin]

@@ -7,10 +7,11 @@ histograms of the same nodes, built from other rows, can be added.
 
 from typing import Any, NamedTuple
 
-from ravine.boosting.histogram import BlockSums
+from ravine.boosting.histogram import BlockSums, some_slots
 from ravine.boosting.histogram.builder import HistogramBuilder, Siblings, build_piece, build_shards
 from ravine.boosting.histogram.pool import Piece, give_entry, pass_entry, piece_sums
-from ravine.boosting.rows import NodeRows
+from ravine.boosting.histogram.present import is_thin, sum_present
+from ravine.boosting.rows import NodeRows, count_rows
 from ravine.boosting.settings import Rules
 from ravine.boosting.splitting.criterion import COMPUTE, LIST, Criterion
 from ravine.boosting.splitting.inputs import (
@@ -22,7 +23,13 @@ from ravine.boosting.splitting.inputs import (
 )
 from ravine.boosting.splitting.pooled import PooledSplitter, adopt_pooled, pool_block
 from ravine.boosting.splitting.screening import score_block
-from ravine.boosting.splitting.splitter import Splitter, adopt_best, can_split, prepare_siblings
+from ravine.boosting.splitting.splitter import (
+    Splitter,
+    adopt_best,
+    can_split,
+    name_levels,
+    prepare_siblings,
+)
 from ravine.boosting.tree import NONE, Integers, Record, Records, Tree
 from ravine.compiled import by_type, inlined, inner, kernel, small_inner
 from ravine.threads import threaded
@@ -67,20 +74,38 @@ def _prepare_pooled(
     """Pooled scores know no bounds, and make their draws when they are judged."""
 
 
+@inner
+def _no_levels(pooled: PooledSplitter, thread: int, child: int, feature: int, _: Integers) -> None:
+    """Pooled scores see categories only as target statistics."""
+
+
 _score = by_type({Splitter: score_block, PooledSplitter: pool_block})
 # A call would copy every field of its arguments, which can take longer than these functions do.
 _prepare = by_type({Splitter: prepare_siblings, PooledSplitter: _prepare_pooled}, forceinline=True)
 _adopt = by_type({Splitter: adopt_best, PooledSplitter: _adopt_pooled}, forceinline=True)
+_name = by_type({Splitter: name_levels, PooledSplitter: _no_levels}, forceinline=True)
 _wanted = by_type({Splitter: _wanted_alone, PooledSplitter: _wanted_pooled}, forceinline=True)
 
 
 @inlined
-def _score_piece(finder: Any, inputs: TreeInputs, thread: int, piece: Piece) -> int:
-    """Score one piece, with its part as the tail and the part before it as the body."""
+def _score_piece(
+    finder: Any, inputs: TreeInputs, rows: NodeRows, thread: int, piece: Piece, thin: bool
+) -> int:
+    """Score one piece, with its part as the tail and the part before it as the body.
+
+    A ``thin`` one has not been built, and is summed here over the levels that are present.
+    """
     (child, node, part, number, block), pool = piece, finder.builder.pool
     body = piece_sums(pool, Piece(child, node, max(part - 1, 0), number, block))
-    found = BlockSums(block, body, piece_sums(pool, piece), part == pool.n_parts - 1)
-    return _score(finder.splitter, inputs.criterion, thread, child, found)
+    tail, room = piece_sums(pool, piece), finder.builder.cells[thread]
+    if thin:
+        bins = inputs.table.wide[block[0].place]
+        tail = some_slots(tail, 0, sum_present(tail, bins, inputs.gradients, rows, node, room))
+    found = BlockSums(block, body, tail, part == pool.n_parts - 1)
+    n_scored = _score(finder.splitter, inputs.criterion, thread, child, found)
+    if thin:
+        _name(finder.splitter, thread, child, block[0].number, room[1])
+    return n_scored
 
 
 @threaded
@@ -97,17 +122,21 @@ def _search_blocks(
     blocks, n_parts = builder.blocks, len(builder.parts)
     for number in range(thread, len(blocks), n_threads):
         block = inputs.table.features[blocks[number, 0] : blocks[number, 1]]
+        thin = not builder.pool.whole and is_thin(block[0], rows.spans, siblings[0], siblings[1])
         for part in range(n_parts):
             for child in range(1 if is_root else 2):
                 piece = Piece(
                     child, siblings.large if child else siblings.small, part, number, block
                 )
                 wanted = child == 1 or siblings.small_wanted
-                if inputs.stages & BUILD and (wanted or siblings.derived or is_root):
+                if thin:
+                    n_rows = count_rows(rows.spans, piece.node) if wanted else 0
+                    work[ROWS_VISITED] += n_rows if number == 0 else 0
+                elif inputs.stages & BUILD and (wanted or siblings.derived or is_root):
                     n_rows = build_piece(builder, inputs, rows, thread, siblings, piece)
                     work[ROWS_VISITED] += n_rows if number == 0 else 0
                 if inputs.stages & SCORE and wanted and (part % 2 or n_parts == 1):
-                    n_scored = _score_piece(finder, inputs, thread, piece)
+                    n_scored = _score_piece(finder, inputs, rows, thread, piece, thin)
                     work[CANDIDATES_SCORED] += n_scored if inputs.criterion.mode != LIST else 0
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ravine.boosting.categories import choice_penalty, level_ratio
-from ravine.boosting.settings import Rules
 from ravine.boosting.splitting.bound import is_ruled_out
 from ravine.boosting.splitting.criterion import (
     COMPUTE,
@@ -15,7 +14,7 @@ from ravine.boosting.splitting.criterion import (
     missing_goes_left,
     score_thresholds,
 )
-from ravine.boosting.splitting.selection import smallest_first
+from ravine.boosting.splitting.selection import both_ends
 from ravine.boosting.thresholds import NOTHING, Sums, bin_sum, left_totals, node_totals
 from ravine.boosting.tree import NONE, Integers, Record, propose_split
 from ravine.compiled import inlined, inner
@@ -39,19 +38,22 @@ def best_partition(
     and no more than ``best_levels`` holds.
     """
     (floats, integers), rules = room, scorer.rules
-    n_ranked = _list_levels(sums[2], rules, integers[0])
+    fewest = max(1.0, min(rules.category_smoothing, rules.min_samples_leaf))
+    n_ranked = _count_levels(sums[2], fewest)
     n_most = min((n_ranked + 1) // 2, len(best_levels))
     usual_gain = scorer.mode == COMPUTE or (scorer.mode == RESTRAINED and scorer.note[0].l1 == 0)
     if usual_gain and is_ruled_out(sums, rules.l2, best.gain):
         return 2 * n_most
-    levels, order, gains = integers[0], integers[1, :n_most], scorer.gains
+    levels, ends, gains = integers[0], integers[1], scorer.gains
     ranked = floats[1, : n_most + 1], floats[2, : n_most + 1], floats[3, : n_most + 1]
-    for k in range(n_ranked):
-        G, H = bin_sum(sums[0], levels[k]), bin_sum(sums[1], levels[k])
-        floats[0, k] = level_ratio(G, H, rules.category_smoothing)
-    for sign in (1.0, -1.0):
-        smallest_first(floats[0, :n_ranked], sign, order, integers[2], integers[3])
-        for k in range(n_most):
+    _write_ratios(sums, rules.category_smoothing, floats[0])
+    some_left_out = n_ranked < len(sums[0]) - 1 or bin_sum(sums[2], len(sums[0]) - 1) >= fewest
+    if some_left_out:
+        _keep_ranked(sums[2], fewest, floats[0], levels)
+    both_ends(floats[0, :n_ranked], ends[:n_most], ends[n_most:][:n_most], integers[2], integers[3])
+    for end in range(2):
+        order = ends[end * n_most :][:n_most]
+        for k in range(n_most if some_left_out else 0):
             order[k] = levels[order[k]]
         _reorder(sums, order, ranked)
         if score_thresholds(scorer, ranked, NOTHING) < best.gain:
@@ -70,18 +72,33 @@ def best_partition(
 
 
 @inlined
-def _list_levels(count: Floats, rules: Rules, levels: Integers) -> int:
-    """List the levels with enough rows to be ranked, and count them.
+def _count_levels(count: Floats, fewest: float) -> int:
+    """Count the levels with enough rows to be ranked.
 
     The other levels always go right. Missing values are a level like any other.
     """
-    fewest = max(1.0, min(rules.category_smoothing, rules.min_samples_leaf))
-    n_ranked, before = 0, 0.0
-    for level in range(len(count)):
-        levels[np.uint64(n_ranked)] = level  # overwritten by the next, unless it is counted
-        n_ranked += int(count[level] - before >= fewest)
-        before = count[level]
+    n_ranked, later = int(count[0] >= fewest), count[1:]
+    for level in range(len(later)):
+        n_ranked += int(later[level] - count[level] >= fewest)
     return n_ranked
+
+
+@inlined
+def _write_ratios(sums: Sums, smoothing: float, ratios: Floats) -> None:
+    G, H, _ = sums
+    ratios[0], G_next, H_next, later = level_ratio(G[0], H[0], smoothing), G[1:], H[1:], ratios[1:]
+    for b in range(len(G_next)):
+        later[b] = level_ratio(G_next[b] - G[b], H_next[b] - H[b], smoothing)
+
+
+@inlined
+def _keep_ranked(count: Floats, fewest: float, ratios: Floats, levels: Integers) -> None:
+    """Move the ratios of the ranked levels to the front, and list those levels."""
+    n_ranked, before = np.uint64(0), 0.0
+    for level in range(len(count)):
+        levels[n_ranked], ratios[n_ranked] = level, ratios[level]  # kept only if it is counted
+        n_ranked += np.uint64(count[level] - before >= fewest)
+        before = count[level]
 
 
 @inlined

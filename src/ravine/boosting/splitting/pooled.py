@@ -261,7 +261,8 @@ def adopt_pooled(
         if usable[feature.number]:
             best = node.gain, node.feature, node.bin, node.missing_left
             own_merit = _judge_feature(pooled, child, feature, criterion, node, key)
-            if restraints.split_noise > 0 and own_merit <= merit:
+            wins = own_merit > merit or (own_merit == merit and feature.number < best[1])
+            if restraints.split_noise > 0 and not wins:
                 node.gain, node.feature, node.bin, node.missing_left = best
             merit = max(merit, own_merit)
     pooled.terms[child] = 0.0

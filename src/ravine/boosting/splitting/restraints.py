@@ -138,6 +138,8 @@ def handicap(note: Record, feature: Record, best: Record) -> None:
     note.luck, key = column_draws(note.key, int(feature.number), note.split_noise)
     note.threshold_key = 0 if feature.categorical else key
     note.to_beat = max(signed_square(note.merit - note.luck) - note.unsplit, note.least)
+    if math.sqrt(best.gain + note.unsplit) + note.luck == note.merit:
+        note.to_beat = best.gain  # the same draw as the best's: rounding must not break a tie
     note.best_gain, best.gain = best.gain, note.to_beat
 
 

@@ -14,7 +14,8 @@ from ravine.boosting.histogram import RUN, BlockSums, own_sums
 from ravine.boosting.splitting.best_threshold import first_index
 from ravine.boosting.splitting.bound import falls_short, plain_gain_is_a_bound
 from ravine.boosting.splitting.criterion import COMPUTE, Criterion, Scorer, scorer_for, usable_by
-from ravine.boosting.splitting.splitter import Splitter, try_feature
+from ravine.boosting.splitting.flags import flag_sums, shortlist
+from ravine.boosting.splitting.splitter import Feature, Splitter, try_feature
 from ravine.boosting.thresholds import NOTHING, Sums, scan
 from ravine.boosting.tree import NONE, Record, Records
 from ravine.compiled import inlined, inner, small_inner
@@ -22,7 +23,7 @@ from ravine.compiled import inlined, inner, small_inner
 
 @small_inner
 def _is_special(feature: Record) -> bool:
-    return bool(feature.categorical | feature.has_missing)
+    return bool(feature.categorical | feature.has_missing | feature.bundle)
 
 
 @small_inner
@@ -63,6 +64,34 @@ def _scan_ahead(found: BlockSums, start: int, usable: NDArray[np.bool_], scorer:
     return stop
 
 
+@inlined
+def _try_columns(
+    splitter: Splitter,
+    thread: int,
+    child: int,
+    scorer: Scorer,
+    sums: Sums,
+    feature: Record,
+    usable: NDArray[np.bool_],
+) -> int:
+    """Try a feature, or each flag of a bundle that could win. Count the candidates."""
+    room, flags = splitter.floats[thread], splitter.integers[thread, 0]
+    n_columns, n_scored = 1, 0
+    if feature.bundle:
+        to_beat = splitter.splits[thread, child].gain
+        n_columns, n_scored = shortlist(
+            sums, scorer, usable[feature.number :], to_beat, room, flags
+        )
+    for k in range(n_columns):
+        own, number = sums, feature.number
+        if feature.bundle:
+            own, number = flag_sums(sums, flags[k], room), number + flags[k]
+        column = Feature(number, feature.categorical)
+        n_tried = try_feature(splitter, thread, child, scorer, own, column)
+        n_scored += 0 if feature.bundle else n_tried
+    return n_scored
+
+
 @inner
 def score_block(
     splitter: Splitter, criterion: Criterion, thread: int, child: int, found: BlockSums
@@ -98,8 +127,10 @@ def score_block(
                 n_scored += block[j].n_bins - 1
                 continue
         unscreened = turn >= 0 and (_is_special(block[j]) or not screened)
-        if (unscreened and usable[block[j].number]) or (turn < 0 and winner != NONE):
+        if (unscreened and (block[j].bundle or usable[block[j].number])) or (
+            turn < 0 and winner != NONE
+        ):
             own = own_sums(sums, block, j, j + 1)
-            n_tried = try_feature(splitter, thread, child, scorer, own, block[j])
+            n_tried = _try_columns(splitter, thread, child, scorer, own, block[j], usable)
             n_scored += n_tried if unscreened else 0
     return n_scored

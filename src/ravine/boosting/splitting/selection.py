@@ -1,6 +1,6 @@
-"""Picking out the smallest few of many numbers, in order.
+"""Picking out the smallest few and the largest few of many numbers, in order.
 
-A sort spends most of its time on mispredicted branches. These loops have none, and compare
+A sort spends most of its time on mispredicted branches. These loops have almost none, and compare
 several numbers with each instruction.
 """
 
@@ -8,29 +8,57 @@ import numpy as np
 
 from ravine.boosting.tree import Integers
 from ravine.compiled import inlined, small_inner, small_kernel
+from ravine.compiled.lanes import LANES
+from ravine.intrinsics import count_smaller
 from ravine.losses import Floats
 
 Keys = Integers  # of 64 bits
 
+FEW = 4  # times as many as are wanted: so few keys are quicker to sort whole
+
+
+def selection_room(n_values: int, n_wanted: int) -> int:
+    """Return how long each row of ``both_ends``'s working space must be."""
+    return max(n_values, 2 * FEW * n_wanted) + LANES
+
 
 @small_kernel
-def smallest_first(values: Floats, sign: float, order: Keys, keys: Keys, spare: Keys) -> None:
-    """Fill ``order`` with the places of the smallest sign × value, sorted. Ties keep their order.
+def both_ends(values: Floats, smallest: Keys, largest: Keys, keys: Keys, spare: Keys) -> None:
+    """Write the places of the smallest values, rising, and of as many largest ones, falling.
 
-    Each value becomes a distinct integer that sorts as it does, with its place in the last few
-    bits. ``keys`` and ``spare`` are working space, as long as the values and 4 times the order.
+    Ties keep their order. Each value becomes a distinct integer that sorts as it does, with its
+    place in the last few bits. ``keys`` and ``spare`` are working space.
     """
-    n_left, places = len(values) if len(order) else 0, 0
-    while places < n_left:
+    n_values, n_wanted, places = len(values) if len(smallest) else 0, len(smallest), 0
+    while places < n_values:
         places = 2 * places + 1
-    for i in range(n_left):
-        bits = np.float64(sign * values[i] + 0.0).view(np.int64)
-        keys[i] = (bits ^ (bits >> 63 & 2**63 - 1)) & ~places | i
-    while n_left > 5 * len(order) // 2:
-        n_left = _thin_out(keys[:n_left], len(order), spare)
-    _sort(keys[:n_left], spare)
-    for k in range(len(order)):
-        order[k] = spare[k] & places
+    sort_once = n_values <= FEW * n_wanted
+    for end in range(1 if sort_once else 2):
+        for i in range(n_values):
+            bits = np.float64(values[i] + 0.0).view(np.int64)
+            keys[i] = (bits ^ (bits >> 63 & 2**63 - 1) ^ -end) & ~places | i
+        n_left = n_values
+        while n_left > FEW * n_wanted:
+            n_left = _thin_out(keys[:n_left], n_wanted, spare)
+        _sort(keys[:n_left], spare)
+        order = largest if end else smallest
+        for k in range(n_wanted):
+            order[k] = spare[k] & places
+    if sort_once:
+        _read_backwards(spare[:n_values], places, largest)
+
+
+@inlined
+def _read_backwards(in_order: Keys, places: int, largest: Keys) -> None:
+    """Take the places from the end of the sorted keys, but each run of ties from its start."""
+    start = stop = taken = len(in_order)
+    for k in range(len(largest)):
+        if taken == stop:
+            start, stop = start - 1, start
+            while start and in_order[start - 1] | places == in_order[start] | places:
+                start -= 1
+            taken = start
+        largest[k], taken = in_order[taken] & places, taken + 1
 
 
 @inlined
@@ -59,8 +87,8 @@ def _thin_out(keys: Keys, n_wanted: int, spare: Keys) -> int:
 @small_inner
 def _sort(keys: Keys, in_order: Keys) -> None:
     """A key's place is the number of keys below it."""
+    counts = in_order[len(keys) :]
+    for start in range(0, len(keys), LANES):
+        count_smaller(keys, start, counts)
     for k in range(len(keys)):
-        key, place = keys[k], 0
-        for i in range(len(keys)):
-            place += int(keys[i] < key)
-        in_order[place] = key
+        in_order[np.uint64(counts[k])] = keys[k]

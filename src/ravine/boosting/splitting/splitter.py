@@ -29,6 +29,7 @@ from ravine.boosting.splitting.restraints import (
     settle,
     unsplit_gain,
 )
+from ravine.boosting.splitting.selection import selection_room
 from ravine.boosting.thresholds import NOTHING, Sums, left_totals, missing_totals, node_totals
 from ravine.boosting.tree import NODE, NONE, Integers, Record, Records, Tree, propose_split
 from ravine.compiled import inlined, inner, small_inner
@@ -45,8 +46,16 @@ class Splitter(NamedTuple):
     integers: Integers
 
 
-def empty_splitter(scorers: Scorers, max_bins: int, max_levels: int) -> Splitter:
-    n_threads, room = len(scorers.gains), (max_bins // 16 * 16 if max_levels else 0) + 32
+class Feature(NamedTuple):
+    """A column of X, which may be one of a bundle's flags."""
+
+    number: int
+    categorical: bool
+
+
+def empty_splitter(scorers: Scorers, features: Records, max_levels: int) -> Splitter:
+    most_bins = int((features["n_bins"] * (features["categorical"] | features["bundle"])).max())
+    n_threads, room = len(scorers.gains), most_bins // 16 * 16 + 32
     splits = np.zeros((n_threads, 3), NODE)  # the third keeps threads off each other's cache lines
     splits["feature"] = NONE
     return Splitter(
@@ -54,7 +63,7 @@ def empty_splitter(scorers: Scorers, max_bins: int, max_levels: int) -> Splitter
         splits,
         np.zeros((n_threads, 2, max_levels), np.int32),
         aligned_empty((n_threads * 4, room), np.float64).reshape(n_threads, 4, room),
-        np.empty((n_threads, 4, room + 4 * max_levels), np.int64),
+        np.empty((n_threads, 4, selection_room(room, max_levels)), np.int64),
     )
 
 
@@ -98,7 +107,7 @@ def _prepare(
 
 @inlined
 def try_feature(
-    splitter: Splitter, thread: int, child: int, scorer: Scorer, sums: Sums, feature: Record
+    splitter: Splitter, thread: int, child: int, scorer: Scorer, sums: Sums, feature: Feature
 ) -> int:
     """Try all of one feature's splits for one of two siblings. Count the candidates."""
     best, note, noisy = splitter.splits[thread, child], scorer.note[0], False
@@ -131,13 +140,21 @@ def _try_thresholds(sums: Sums, feature: int, scorer: Scorer, best: Record) -> i
 
 
 @inner
+def name_levels(splitter: Splitter, thread: int, child: int, feature: int, names: Integers) -> None:
+    """If a feature has just won from sums over only some of its levels, restore their codes."""
+    best, levels = splitter.splits[thread, child], splitter.levels[thread, child]
+    for k in range(best.n_levels if best.feature == feature else 0):
+        levels[k] = names[levels[k]]
+
+
+@inner
 def adopt_best(splitter: Splitter, child: int, inputs: TreeInputs, tree: Tree, node: int) -> None:
     """Give a node the best split that any thread found for it, if it gains enough; start afresh."""
     splits, criterion, winner = splitter.splits[:, child], inputs.criterion, 0
     for thread in range(1, len(splits)):
-        split, notes = splits[thread], splitter.scorers.notes
-        if criterion.restraints.split_noise > 0:
-            winner = thread if notes[thread, child].merit > notes[winner, child].merit else winner
+        split, notes = splits[thread], splitter.scorers.notes[:, child]
+        if criterion.restraints.split_noise > 0 and notes[thread].merit != notes[winner].merit:
+            winner = thread if notes[thread].merit > notes[winner].merit else winner
         elif split.feature != NONE and beats(split.gain, split.feature, splits[winner]):
             winner = thread
     best = splits[winner]
