@@ -1,7 +1,9 @@
 """Each machine instruction does what its plain Python body says."""
 
 import math
+import sys
 from itertools import product
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -12,6 +14,7 @@ from ravine.intrinsics import (
     accumulate,
     add_pair,
     bind,
+    by_reference,
     call,
     count_smaller,
     exp,
@@ -95,3 +98,34 @@ def test_a_bound_task_gets_its_thread_and_arguments():
         return out
 
     assert numba.njit(run)(np.zeros(2)).tolist() == run(np.zeros(2)).tolist() == [0, 14]
+
+
+class Scale(NamedTuple):
+    factor: float
+    applied: bool
+
+
+class Inner(NamedTuple):
+    scale: Scale
+    values: np.ndarray
+
+
+class Outer(NamedTuple):
+    flag: bool
+    inner: Inner
+
+
+def test_a_reference_reads_every_field_and_leaks_no_array():
+    @numba.njit
+    def add(outer):
+        factor, applied = outer.inner.scale
+        outer.inner.values[outer.flag + 0] += factor * applied
+
+    fast = numba.njit(lambda outer: add(by_reference(outer)))
+    for values in (np.zeros(2), np.zeros(2, np.float32)):
+        outer = Outer(True, Inner(Scale(1.5, True), values))
+        n_holders = sys.getrefcount(values)
+        fast(outer)
+        add.py_func(by_reference(outer))
+        assert values.tolist() == [0, 3]
+        assert sys.getrefcount(values) == n_holders

@@ -52,6 +52,16 @@ def count_smaller(keys: NDArray[Any], start: int, counts: NDArray[Any]) -> None:
 
 
 @instruction
+def by_reference(fields: Any) -> Any:
+    """Return a named tuple in a form that is quick to pass on, until the calling function returns.
+
+    Compiled, it is an address, through which fields can be read only by name. The tuple must be
+    an argument from Python, which keeps its arrays alive.
+    """
+    return fields
+
+
+@instruction
 def bind(task: Any, args: tuple[Any, ...]) -> Any:
     """Pack a compiled task with its arguments for ``call``, until the calling function returns.
 

@@ -18,6 +18,7 @@ from ravine.boosting.binned import (
 from ravine.boosting.stripes import RUNS, own_run, run_length
 from ravine.boosting.tree import NONE, Integers, Record, Records, Tree
 from ravine.compiled import inlined, inner, kernel
+from ravine.intrinsics import by_reference
 from ravine.losses import Floats
 from ravine.threads import threaded
 
@@ -194,9 +195,10 @@ def split_rows(partitioner: Partitioner, table: Binned, tree: Tree, parent: int)
 @kernel
 def route_rows(partitioner: Partitioner, table: Binned, tree: Tree) -> None:
     """Send the root's rows all the way down a finished tree."""
+    own = by_reference(partitioner), by_reference(table), by_reference(tree)
     for parent in range(len(tree.nodes)):
         if tree.nodes[parent].left != NONE:
-            split_rows(partitioner, table, tree, parent)
+            split_rows(own[0], own[1], own[2], parent)
 
 
 @threaded

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ravine.compiled.internals import call_directly, link_only
 from ravine.compiled.lanes import LANES
 from ravine.compiled.pool import MAILBOX
+from ravine.compiled.references import register as _register_by_reference
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _TASK = ir.FunctionType(ir.VoidType(), [_INT64] * 3)  # thread, n_threads, where the arguments are
@@ -264,6 +265,7 @@ REGISTER: dict[str, Callable[[Any], Any]] = {
     "accumulate": _use(_accumulate, forceinline=True),
     "lowest_bit": _use(lambda word: _lowest_bit(word)),
     "count_smaller": _use(lambda keys, start, counts: _count_smaller(keys, start, counts)),
+    "by_reference": _register_by_reference,
     "bind": _register_bind,
     "call": _use(lambda bound, thread, n_threads: _call(bound, thread, n_threads)),
     "own_mailboxes": _register_own_mailboxes,

@@ -16,7 +16,7 @@ from ravine.boosting.gain import split_gain
 from ravine.boosting.growth import grow_nodewise, grow_oblivious
 from ravine.boosting.histogram import RUN
 from ravine.boosting.histogram.builder import count_cells, empty_builder
-from ravine.boosting.histogram.finder import HistogramFinder, search_histograms, search_inlined
+from ravine.boosting.histogram.finder import HistogramFinder, search_histograms, search_siblings
 from ravine.boosting.rows import (
     Partitioner,
     empty_partitioner,
@@ -33,7 +33,8 @@ from ravine.boosting.splitting.pooled import empty_pooled
 from ravine.boosting.splitting.restraints import Restraints
 from ravine.boosting.splitting.splitter import empty_splitter
 from ravine.boosting.tree import NODE, NONE, Integers, Records, Tree
-from ravine.compiled import compiled, kernel, specialised, uncompiled
+from ravine.compiled import compiled, inlined, kernel, specialised, uncompiled
+from ravine.intrinsics import by_reference
 from ravine.losses import Floats
 
 
@@ -190,24 +191,32 @@ class TreeSearch:
         return HistogramFinder(builder, splitter, work)
 
 
+@inlined
+def _by_reference(finder: Any, inputs: TreeInputs, partitioner: Partitioner, tree: Tree) -> Any:
+    return by_reference(finder), by_reference(inputs), by_reference(partitioner), by_reference(tree)
+
+
 # numba cannot cache a function that takes another as an argument, so each pairing has its own.
 @compiled
 def _grow_by_histograms(
     finder: Any, inputs: TreeInputs, partitioner: Partitioner, tree: Tree, depthwise: bool
 ) -> int:
-    return grow_nodewise(search_inlined, finder, inputs, partitioner, tree, depthwise)
+    own = _by_reference(finder, inputs, partitioner, tree)
+    return grow_nodewise(search_siblings, own[0], own[1], own[2], own[3], depthwise)
 
 
 @compiled
 def _grow_exact(
     finder: Any, inputs: TreeInputs, partitioner: Partitioner, tree: Tree, depthwise: bool
 ) -> int:
-    return grow_nodewise(search_presorted, finder, inputs, partitioner, tree, depthwise)
+    own = _by_reference(finder, inputs, partitioner, tree)
+    return grow_nodewise(search_presorted, own[0], own[1], own[2], own[3], depthwise)
 
 
 @kernel
 def _grow_by_levels(finder: Any, inputs: TreeInputs, partitioner: Partitioner, tree: Tree) -> int:
-    return grow_oblivious(search_inlined, finder, inputs, partitioner, tree)
+    own = _by_reference(finder, inputs, partitioner, tree)
+    return grow_oblivious(search_siblings, own[0], own[1], own[2], own[3])
 
 
 def _copy(nodes: Records) -> Records:

@@ -31,7 +31,7 @@ from ravine.boosting.splitting.splitter import (
     prepare_siblings,
 )
 from ravine.boosting.tree import NONE, Integers, Record, Records, Tree
-from ravine.compiled import by_type, inlined, inner, kernel, small_inner
+from ravine.compiled import by_type, inlined, inner, kernel
 from ravine.threads import threaded
 
 MANY_ROWS = 1000  # enough to pay for sending each thread's sums to the others
@@ -80,11 +80,10 @@ def _no_levels(pooled: PooledSplitter, thread: int, child: int, feature: int, _:
 
 
 _score = by_type({Splitter: score_block, PooledSplitter: pool_block})
-# A call would copy every field of its arguments, which can take longer than these functions do.
-_prepare = by_type({Splitter: prepare_siblings, PooledSplitter: _prepare_pooled}, forceinline=True)
-_adopt = by_type({Splitter: adopt_best, PooledSplitter: _adopt_pooled}, forceinline=True)
-_name = by_type({Splitter: name_levels, PooledSplitter: _no_levels}, forceinline=True)
-_wanted = by_type({Splitter: _wanted_alone, PooledSplitter: _wanted_pooled}, forceinline=True)
+_prepare = by_type({Splitter: prepare_siblings, PooledSplitter: _prepare_pooled})
+_adopt = by_type({Splitter: adopt_best, PooledSplitter: _adopt_pooled})
+_name = by_type({Splitter: name_levels, PooledSplitter: _no_levels})
+_wanted = by_type({Splitter: _wanted_alone, PooledSplitter: _wanted_pooled})
 
 
 @inlined
@@ -161,8 +160,8 @@ def _search(
     _search_blocks(n_threads, (finder, inputs, rows, both))
 
 
-@small_inner
-def search_inlined(
+@inner
+def search_siblings(
     finder: HistogramFinder, inputs: TreeInputs, rows: NodeRows, tree: Tree, parent: int
 ) -> None:
     """Propose the best splits of a node's two children, or of the root if ``parent`` is NONE."""
@@ -185,5 +184,5 @@ def search_inlined(
             _adopt(finder.splitter, child, inputs, tree, large if child else small)
 
 
-search_histograms = kernel(search_inlined)
-"""The same, for Python to call. A compiled call would copy hundreds of fields for each node."""
+search_histograms = kernel(search_siblings)
+"""The same, for Python to call."""
