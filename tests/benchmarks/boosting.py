@@ -95,6 +95,15 @@ def words():
     )
 
 
+def zeros():
+    fits(
+        "Fit on dense tables of mostly zeros, with at least 20 rows in a leaf",
+        tables.ZEROS_CASES,
+        partial(both_layouts, min_child_samples=20),
+        min_samples_leaf=20,
+    )
+
+
 def validated():
     def rows():
         table, rounds = tables.mixed_frame(12_000), {"n_estimators": 1_000, "learning_rate": 0.02}
@@ -299,8 +308,8 @@ def waiting():
             print_row(name, f"{statistics.median(seconds(code) for _ in range(3)):.3g}")
 
 
-SECTIONS = [histogram, drawn, words, validated, exact, sketch, oblivious, ordered, goss, own_parts]
-SECTIONS += [prediction, one_row, scale, waiting]
+SECTIONS = [histogram, drawn, words, zeros, validated, exact, sketch, oblivious, ordered, goss]
+SECTIONS += [own_parts, prediction, one_row, scale, waiting]
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "X does not have valid feature names")

@@ -1,6 +1,6 @@
 """The tables that the boosting benchmarks run on, each with held-out rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -107,6 +107,23 @@ def mixed_frame(n_rows):
     return split("synthetic frame", "regression", frame, y, n_rows)
 
 
+def dummies(name, task, X, y, n_rows):
+    X = pd.get_dummies(X)
+    return split(f"{name} dummies", task, X.set_axis(range(X.shape[1]), axis=1), y, n_rows)
+
+
+def flight_dummies(n_rows):
+    X, y = datasets.load_flights()
+    return dummies(
+        "flights", "binary", X.drop(columns=["flight", "tailnum"]), y.astype(int), n_rows
+    )
+
+
+def densely(table):
+    X, X_test = table.X.toarray(), table.X_test.toarray()
+    return replace(table, name=f"{table.name} as an array", X=X, X_test=X_test)
+
+
 def made_once(make, *args, **options):
     return cache(partial(make, *args, **options))
 
@@ -151,6 +168,15 @@ HISTOGRAM_CASES = [
     (partial(flights, 250_000, "one-hot"), 255, 2),
 ]
 
+# Tables whose zeros are all stored.
+ZEROS_CASES = [
+    (lambda: dummies("ames", "regression", *datasets.load_ames(), 2_000), 31, 2),
+    (lambda: dummies("diamonds", "regression", *datasets.load_diamonds(), 43_000), 31, 2),
+    (partial(flight_dummies, 80_000), 31, 2),
+    (lambda: densely(flights(40_000, "one-hot")), 63, 1),
+    (lambda: densely(word_counts(15_000, 3_000)), 31, 2),
+]
+
 
 def draw_table(rng, frames):
     """Draw a kind of table and a size, evenly in logarithms, of at most 3 million values."""
@@ -179,5 +205,5 @@ def draw_cases(seed, n_cases, leaves, frames):
 
 
 # Shapes that nobody chose. Tuning on them spoils them: then draw others, with new seeds.
-DRAWN_CASES = draw_cases(2, 12, [15, 31, 63, 127, 255], frames=True)
+DRAWN_CASES = draw_cases(4, 12, [15, 31, 63, 127, 255], frames=True)
 DRAWN_LEVEL_CASES = draw_cases(3, 6, [64], frames=False)  # XGBoost's exact search takes no frames

@@ -43,7 +43,7 @@ def with_bundles(
 ) -> tuple[Dataset, Integers, Bundles]:
     """Return the other columns followed by the bundles, and the number that each had in X.
 
-    A flag that is constant in the rows that edges are chosen from is never split on, as ever.
+    A flag that is constant in the rows that edges are chosen from is never split on.
     """
     (n_rows, n_columns), X = data.X.shape, data.X
     unchanged = data, np.arange(n_columns), Bundles()

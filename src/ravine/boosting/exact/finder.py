@@ -22,6 +22,7 @@ from ravine.boosting.splitting.splitter import (
     Splitter,
     adopt_best,
     can_split,
+    name_levels,
     prepare_siblings,
     try_feature,
 )
@@ -48,14 +49,8 @@ class Walk(NamedTuple):
 
 
 @inner
-def _name_split(
-    best: Record, levels: Integers, bins: Integers, values: Floats, midway: bool
-) -> None:
+def _name_threshold(best: Record, bins: Integers, values: Floats, midway: bool) -> None:
     """Restate the best split, found by place in the running sums, in the table's own terms."""
-    if best.n_levels != NONE:
-        for k in range(best.n_levels):
-            levels[k] = bins[levels[k]]
-        return
     low, high = bins[best.bin], bins[best.bin + 1]
     best.threshold = np.inf
     if high < len(values):
@@ -89,9 +84,11 @@ def _search_feature(finder: ExactFinder, inputs: TreeInputs, thread: int, own: W
     sums, best = (room[0, :n], room[1, :n], room[2, :n]), splitter.splits[thread, child]
     column = Feature(feature.number, feature.categorical)
     n_scored = try_feature(splitter, thread, child, scorer, sums, column)
-    if best.feature == feature.number:
+    if feature.categorical:
+        name_levels(splitter, thread, child, feature.number, bins)
+    elif best.feature == feature.number:
         values = columns.values[feature.first : feature.first + feature.n_bins]
-        _name_split(best, splitter.levels[thread, child], bins, values, not pruned)
+        _name_threshold(best, bins, values, not pruned)
     return n_scored
 
 

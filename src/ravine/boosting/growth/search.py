@@ -209,8 +209,8 @@ def _grow_by_histograms(
 def _grow_exact(
     finder: Any, inputs: TreeInputs, partitioner: Partitioner, tree: Tree, depthwise: bool
 ) -> int:
-    own = _by_reference(finder, inputs, partitioner, tree)
-    return grow_nodewise(search_presorted, own[0], own[1], own[2], own[3], depthwise)
+    """Its few calls gain nothing by references, and its loops would read their fields again."""
+    return grow_nodewise(search_presorted, finder, inputs, partitioner, tree, depthwise)
 
 
 @kernel

@@ -117,23 +117,20 @@ def _search_blocks(
     siblings: Siblings,
 ) -> None:
     """Let each thread build and score its own features, for all the rows."""
-    builder, work, is_root = finder.builder, finder.work[thread], siblings.large == NONE
-    blocks, n_parts = builder.blocks, len(builder.parts)
+    builder, work, (small, large) = finder.builder, finder.work[thread], siblings[:2]
+    blocks, n_parts, is_root = builder.blocks, len(builder.parts), large == NONE
     for number in range(thread, len(blocks), n_threads):
         block = inputs.table.features[blocks[number, 0] : blocks[number, 1]]
-        thin = not builder.pool.whole and is_thin(block[0], rows.spans, siblings[0], siblings[1])
+        thin = not builder.pool.whole and is_thin(block[0], rows.spans, small, large)
         for part in range(n_parts):
             for child in range(1 if is_root else 2):
-                piece = Piece(
-                    child, siblings.large if child else siblings.small, part, number, block
-                )
-                wanted = child == 1 or siblings.small_wanted
+                node, wanted = (large, True) if child else (small, siblings.small_wanted)
+                piece, n_rows = Piece(child, node, part, number, block), 0
                 if thin:
-                    n_rows = count_rows(rows.spans, piece.node) if wanted else 0
-                    work[ROWS_VISITED] += n_rows if number == 0 else 0
+                    n_rows = count_rows(rows.spans, node) if wanted else 0
                 elif inputs.stages & BUILD and (wanted or siblings.derived or is_root):
                     n_rows = build_piece(builder, inputs, rows, thread, siblings, piece)
-                    work[ROWS_VISITED] += n_rows if number == 0 else 0
+                work[ROWS_VISITED] += n_rows if number == 0 else 0
                 if inputs.stages & SCORE and wanted and (part % 2 or n_parts == 1):
                     n_scored = _score_piece(finder, inputs, rows, thread, piece, thin)
                     work[CANDIDATES_SCORED] += n_scored if inputs.criterion.mode != LIST else 0

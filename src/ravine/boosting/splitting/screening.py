@@ -78,10 +78,8 @@ def _try_columns(
     room, flags = splitter.floats[thread], splitter.integers[thread, 0]
     n_columns, n_scored = 1, 0
     if feature.bundle:
-        to_beat = splitter.splits[thread, child].gain
-        n_columns, n_scored = shortlist(
-            sums, scorer, usable[feature.number :], to_beat, room, flags
-        )
+        to_beat, own_usable = splitter.splits[thread, child].gain, usable[feature.number :]
+        n_columns, n_scored = shortlist(sums, scorer, own_usable, to_beat, room, flags)
     for k in range(n_columns):
         own, number = sums, feature.number
         if feature.bundle:
@@ -127,9 +125,8 @@ def score_block(
                 n_scored += block[j].n_bins - 1
                 continue
         unscreened = turn >= 0 and (_is_special(block[j]) or not screened)
-        if (unscreened and (block[j].bundle or usable[block[j].number])) or (
-            turn < 0 and winner != NONE
-        ):
+        is_usable = unscreened and (block[j].bundle != 0 or usable[block[j].number])
+        if is_usable or (turn < 0 and winner != NONE):
             own = own_sums(sums, block, j, j + 1)
             n_tried = _try_columns(splitter, thread, child, scorer, own, block[j], usable)
             n_scored += n_tried if unscreened else 0
