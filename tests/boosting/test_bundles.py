@@ -96,6 +96,8 @@ def test_a_sparse_table_keeps_lists_where_they_cost_less(rng):
     few_ones = sparse.csr_array(np.eye(100)[:, :40])
     few_common = sparse.csr_array(np.eye(100)[np.arange(400).clip(max=99)])
     assert not len(bundled(few_ones)[2].sizes)
+    hashed = sparse.csr_array(np.pad(np.eye(4)[np.arange(8) % 4], [(0, 0), (0, 9)]))
+    assert not len(bundled(hashed)[2].sizes)
     assert [bundled(few_common, min_rows=n)[2].sizes.tolist() for n in (1, 2)] == [[100], []]
 
 

@@ -113,3 +113,10 @@ def test_each_column_remembers_the_meanings_of_its_own_levels():
         values, _ = read_table(pd.DataFrame({"a": [2, 3], "b": [2, 3]}), schema)
         assert_array_equal(values, [[1, 0], [NAN, 1]])
     assert schema.meanings == {0: {1: [0], 2: [1]}, 1: {2: [0], 3: [1]}}
+
+
+def test_a_category_that_no_row_holds_is_no_level():
+    column = pd.Categorical(["d", None, "b", "d"], categories=["d", "c", "b", "a"])
+    values, schema = read_table(pd.DataFrame({"level": column}))
+    assert schema.levels == (("b", "d"),)
+    assert_array_equal(values[:, 0], [1, NAN, 0, 1])

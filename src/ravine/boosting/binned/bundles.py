@@ -47,7 +47,7 @@ def with_bundles(
     """
     (n_rows, n_columns), X = data.X.shape, data.X
     unchanged = data, np.arange(n_columns), Bundles()
-    likely = (data.n_levels == 0) & (is_sparse(X) or _likely_flags(X))
+    likely = (data.n_levels == 0) & _likely_flags(X)
     if not likely.any():
         return unchanged
     entries, binned_rows = _entries(X, likely), sampled_rows(n_rows, max_bins)
@@ -75,7 +75,9 @@ def mark_bundles(table: Binned, bundles: Bundles) -> None:
 
 
 def _likely_flags(X: Matrix) -> NDArray[np.bool_]:
-    """Guess from a few rows which columns are flags. Guess none, if bundles would save little."""
+    """Guess which columns are flags. Guess none, if bundles would save little."""
+    if is_sparse(X):  # in one that is mostly empty columns, looking would double the memory
+        return np.full(X.shape[1], X.nnz >= X.shape[1])
     few = few_rows(X)
     may_be = ((few == 0) | (few == 1)).all(axis=0)
     n_flags, n_ones = may_be.sum(), few[:, may_be].sum(axis=1).max()
