@@ -97,7 +97,7 @@ def words():
 
 def zeros():
     fits(
-        "Fit on dense tables of mostly zeros, with at least 20 rows in a leaf",
+        "Fit on dense, mostly zero tables",
         tables.ZEROS_CASES,
         partial(both_layouts, min_child_samples=20),
         min_samples_leaf=20,
