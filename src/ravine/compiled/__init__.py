@@ -140,7 +140,7 @@ def specialised(function: Function, *args: Any) -> Function:
     return cast(Function, _SPECIALISED[key])
 
 
-def by_type(functions: dict[type, Any], **options: Any) -> Callable[..., Any]:
+def by_type(functions: dict[type, Any]) -> Callable[..., Any]:
     """Return a function that calls the ``inner`` one listed for its first argument's type.
 
     Compiled code makes the choice while compiling, so it never compiles the others.
@@ -150,7 +150,7 @@ def by_type(functions: dict[type, Any], **options: Any) -> Callable[..., Any]:
         return functions[type(args[0])](*args)
 
     if HAS_NUMBA:
-        choose = numba.extending.overload(dispatch, strict=False, jit_options=_INNER | options)
+        choose = numba.extending.overload(dispatch, strict=False, jit_options=_INNER)
         choose(lambda *types: functions[types[0].instance_class])
     return dispatch
 

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ravine.compiled import compiled, small_inner
-from ravine.descent.kernels.table import frozen
 from ravine.losses import Floats
-from ravine.tables import Matrix, read_numbers
+from ravine.tables import Matrix, frozen, read_numbers
 
 
 class Moments(NamedTuple):

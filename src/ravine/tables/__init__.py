@@ -17,6 +17,7 @@ __all__ = [
     "DURATION",
     "Matrix",
     "Schema",
+    "frozen",
     "is_frame",
     "is_sparse",
     "read_numbers",
@@ -39,6 +40,13 @@ def is_frame(X: Any) -> bool:
     """Whether X is a data frame of pandas, Polars or Arrow."""
     pandas = sys.modules.get("pandas")
     return hasattr(type(X), "to_pandas") or (pandas is not None and isinstance(X, pandas.DataFrame))
+
+
+def frozen(array: Any, dtype: Any = np.float64) -> Any:
+    """Return a read-only view: numba would compile again for each mix of writable arrays."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.setflags(write=False)
+    return view
 
 
 def read_table(X: Any, schema: Schema | None = None, model: str = "it") -> tuple[Matrix, Schema]:

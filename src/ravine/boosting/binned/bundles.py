@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ravine.boosting.binned import Binned
 from ravine.boosting.binned.layout import MOST_LISTED_SHARE
-from ravine.boosting.binned.zeros import Entries, entries_where, few_rows
+from ravine.boosting.binned.zeros import few_rows
 from ravine.boosting.binning import sampled_rows
 from ravine.boosting.dataset import Dataset
 from ravine.boosting.tree import NONE, Integers
@@ -36,6 +36,14 @@ class Bundles(NamedTuple):
         owners = np.repeat(np.arange(len(self.sizes)), self.sizes)
         skipped = self.firsts - (self.sizes.cumsum() - self.sizes)
         return np.arange(len(owners)) + skipped[owners], owners
+
+
+class Entries(NamedTuple):
+    """Some values of a table, row after row or column after column."""
+
+    rows: Integers
+    columns: Integers
+    values: Floats
 
 
 def with_bundles(
@@ -91,7 +99,9 @@ def _entries(X: Matrix, likely: NDArray[np.bool_]) -> Entries:
         return Entries(X.row, X.col, X.data)
     wanted = X != 0
     wanted &= likely
-    return entries_where(X, wanted)
+    order: Any = "F" if wanted.flags.f_contiguous else "C"
+    rows, columns = np.unravel_index(np.flatnonzero(wanted.ravel(order)), X.shape, order)
+    return Entries(rows.astype(np.int32), columns.astype(np.int32), X[rows, columns])
 
 
 def _survey(

@@ -1,6 +1,6 @@
 """The training data as compiled code sees it, and the few things that it does to a row."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from ravine.compiled import HAS_NUMBA, compiled, small_inner
 from ravine.descent.rules import plain_step
 from ravine.intrinsics import prefetch
 from ravine.losses import Floats
-from ravine.tables import Matrix
+from ravine.tables import Matrix, frozen
 
 
 class Table(NamedTuple):
@@ -30,13 +30,6 @@ class Table(NamedTuple):
     bias: float  # the value of an extra, constant column: 1 with an intercept, else 0
     y: Floats
     weight: Floats  # relative to the mean weight; empty if all rows count alike
-
-
-def frozen(array: Any, dtype: Any = np.float64) -> Any:
-    """Return a read-only view: numba would compile again for each mix of writable arrays."""
-    view = np.ascontiguousarray(array, dtype).view()
-    view.setflags(write=False)
-    return view
 
 
 _NOTHING = frozen([])
